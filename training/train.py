@@ -1,0 +1,68 @@
+"""Trains the built-in model and writes it to crates/nlp/model. A stopped run goes on from its work folder."""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+import data
+import distil
+import export
+import labelling
+import lessons
+import teacher
+import vocabulary
+from student import Student
+from words import MODEL_FOLDER
+
+
+def pieces_for(folder: Path, work: Path) -> list[str]:
+    path = work / "vocabulary.txt"
+    if not path.exists():
+        posts = [post for posts in data.unlabelled(folder).values() for post in posts]
+        posts += [
+            post
+            for name in ("tweeteval-train", "tse-train", "goemotions-train")
+            for post in data.sentiment(folder, name)
+        ]
+        posts += data.entities(folder, "btc-train") + data.entities(folder, "wnut17-train")
+        posts += [
+            data.post(" ".join(lessons.HAPPY + lessons.UNHAPPY + lessons.PLAIN + lessons.SUBJECTS + lessons.ILLNESSES))
+        ] * 5
+        path.write_text("\n".join(vocabulary.build(posts)), encoding="utf-8")
+    return path.read_text(encoding="utf-8").split("\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with sentiment/, entities/ and unlabelled/")
+    parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work", help="where progress is kept")
+    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--no-teacher", action="store_true", help="gold labels only: minutes, but less accurate")
+    parser.add_argument("--output", type=Path, default=MODEL_FOLDER, help="where the model's files go")
+    options = parser.parse_args()
+    options.work.mkdir(exist_ok=True)
+
+    pieces = pieces_for(options.data, options.work)
+    posts = labelling.corpus(options.data)
+    examples: list[distil.Example]
+    if options.no_teacher:
+        examples = [(post, None, None) for post in posts if post.label is not None or post.tags is not None]
+    else:
+        trained = teacher.train(options.data, options.work)
+        trained.encoder.to(torch.bfloat16)
+        labelling.describe_pieces(trained, pieces, options.work)
+        labelling.label_posts(trained, posts, options.work)
+        examples = list(labelling.judged_posts(options.work))
+
+    torch.manual_seed(0)
+    model, cutter = Student(pieces, options.work / "pieces.pt"), vocabulary.Cutter(pieces)
+    checkpoint = options.work / ("student-gold.pt" if options.no_teacher else "student.pt")
+    distil.train(model, examples, cutter, options.epochs, options.data, checkpoint)
+    distil.calibrate(model, options.data, cutter)
+    print(f"calibrated: {distil.report(model, options.data, cutter)}")
+    export.write(model, pieces, options.output)
+
+
+if __name__ == "__main__":
+    main()
