@@ -3,11 +3,13 @@
 import argparse
 from pathlib import Path
 
+import accuracy
 import cluster
 import embedded
 from inputs import Inputs
 
 USUAL = [
+    accuracy.accuracy,
     embedded.analyze,
     embedded.reading,
     embedded.importing,

@@ -145,7 +145,10 @@ def train(folder: Path, work: Path) -> Teacher:
     model.encoder.embeddings.requires_grad_(False)
     layers[:FROZEN_LAYERS].requires_grad_(False)
     heads = [*model.sentiment.parameters(), *model.tags.parameters()]
-    groups: list[dict[str, Any]] = [{"params": list(layers[FROZEN_LAYERS:].parameters())}, {"params": heads, "lr": 10 * RATE}]
+    groups: list[dict[str, Any]] = [
+        {"params": list(layers[FROZEN_LAYERS:].parameters())},
+        {"params": heads, "lr": 10 * RATE},
+    ]
     optimiser = torch.optim.AdamW(groups, lr=RATE, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 100, 1 - step / len(steps)))
     resumable: list[Any] = [model, optimiser, schedule]

@@ -52,7 +52,8 @@ fn in_a_folder() {
     for file in files {
         folders.push(file.path().parent().unwrap().strip_prefix(desk.path("lake")).unwrap().display().to_string());
         let visit = |record: Record| {
-            Ok(assert!(record.tweet().is_none_or(|tweet| !tweet.text.ends_with("words")), "{record:?}"))
+            assert!(record.tweet().is_none_or(|tweet| !tweet.text.ends_with("words")), "{record:?}");
+            Ok(())
         };
         tables::read_parquet(std::fs::File::open(file.path()).unwrap(), visit).unwrap();
     }

@@ -54,7 +54,12 @@ fn versions(store: &Store) {
         write(store, [deletion(number)]);
     }
     let mut tombstones = 0;
-    store.each_deleted(|_| Ok(tombstones += 1)).unwrap();
+    store
+        .each_deleted(|_| {
+            tombstones += 1;
+            Ok(())
+        })
+        .unwrap();
     assert_eq!(tombstones, 2 * cases.len());
 }
 

@@ -10,8 +10,10 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
+use axum::serve::Listener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
+use tokio_util::io::InspectReader;
 use tower::ServiceExt;
 
 use crate::access::{self, AccessOptions, Policy};
@@ -20,6 +22,7 @@ use crate::{Problem, Stop, Worker, health};
 /// The time allowed until a reply begins. A download may go on for longer.
 const REQUEST_TIME: Duration = Duration::from_secs(60);
 const MAX_REQUESTS_AT_ONCE: usize = 256;
+const MAX_CONNECTIONS: usize = 12_000;
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Answers the health paths from the start, and the service's own once it has them.
@@ -36,9 +39,11 @@ impl Server {
         let asked =
             asked.with_context(|| format!("--listen {listen}: give an address and port, such as 127.0.0.1:8080"))?;
         let policy = access.map(|access| Policy::new(access, asked)).transpose()?;
-        let listener = crate::block_on(tokio::net::TcpListener::bind(asked))
+        let listener = crate::block_on(TcpListener::bind(asked))
             .with_context(|| format!("cannot listen on {asked}; choose another address with --listen"))?;
         let address = listener.local_addr()?;
+        // The usual soft limit of 1,024 open files is too low for the live feed. If it cannot be raised, it stands.
+        let _ = rlimit::increase_nofile_limit(2 * MAX_CONNECTIONS as u64);
         health::set_ready("start", false);
 
         let routes = Arc::new(OnceLock::<Router>::new());
@@ -54,7 +59,7 @@ impl Server {
 
         let stop_signal = stop.clone();
         let worker = stop.spawn("http", move || {
-            let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+            let listener = Limited(listener, Arc::new(Semaphore::new(MAX_CONNECTIONS)));
             let stop = stop_signal.clone();
             let serving = axum::serve(listener, app).with_graceful_shutdown(async move { stop.wait().await });
             crate::block_on(async {
@@ -82,6 +87,26 @@ impl Server {
     /// Returns once the stop is set and the requests in hand have been answered.
     pub fn join(self) -> Result<()> {
         self.worker.join()
+    }
+}
+
+/// Past the limit, a new connection waits in the system's queue until another has closed.
+struct Limited(TcpListener, Arc<Semaphore>);
+
+impl Listener for Limited {
+    type Io = InspectReader<TcpStream, Box<dyn FnMut(&[u8]) + Send>>;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
+        let place = self.1.clone().acquire_owned().await;
+        let (socket, address) = Listener::accept(&mut self.0).await;
+        let _ = socket.set_nodelay(true);
+        let holds_the_place = move |_: &[u8]| _ = place.is_ok();
+        (InspectReader::new(socket, Box::new(holds_the_place)), address)
+    }
+
+    fn local_addr(&self) -> std::io::Result<SocketAddr> {
+        self.0.local_addr()
     }
 }
 

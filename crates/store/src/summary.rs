@@ -47,12 +47,7 @@ impl Totals {
 
     pub(crate) fn read(found: &Value, total: u64) -> Self {
         let sentiment = SentimentCounts::read(&found["sentiment"], total);
-        Self {
-            total,
-            sentiment,
-            avg_likes: mean(&found["likes"]),
-            avg_reposts: mean(&found["reposts"]),
-        }
+        Self { total, sentiment, avg_likes: mean(&found["likes"]), avg_reposts: mean(&found["reposts"]) }
     }
 }
 

@@ -33,7 +33,6 @@ fn stand_in(has_tls: bool) -> (Network, String) {
     (network, format!("--bluesky --bluesky-url {jetstream} --bluesky-api-url {profiles}"))
 }
 
-#[expect(clippy::result_large_err, reason = "the library chose the callback's types")]
 async fn subscribe(network: Network, connection: Box<dyn Connection>) -> anyhow::Result<()> {
     let mut cursor: Option<u64> = None;
     let judge = |request: &Request, response| {

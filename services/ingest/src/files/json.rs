@@ -195,7 +195,10 @@ mod tests {
             let text = if pretty { serde_json::to_string_pretty(&elements) } else { serde_json::to_string(&elements) }.unwrap();
             let mut found: Vec<Value> = Vec::new();
             let mut input = std::io::BufReader::with_capacity(chunk, text.as_bytes());
-            each_element(&mut input, |_, element| Ok(found.push(serde_json::from_str(element.unwrap())?))).unwrap();
+            each_element(&mut input, |_, element| {
+                found.push(serde_json::from_str(element.unwrap())?);
+                Ok(())
+            }).unwrap();
             prop_assert_eq!(found, elements);
         }
     }

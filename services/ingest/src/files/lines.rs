@@ -96,7 +96,10 @@ mod tests {
         fn lines_are_the_same_wherever_the_chunks_end(text in "[aé😀\r\n]{0,30}", chunk in 1..8_usize) {
             let mut found = Vec::new();
             let mut input = std::io::BufReader::with_capacity(chunk, text.as_bytes());
-            each(&mut input, |line, text| Ok(found.push((line, text.unwrap().to_owned())))).unwrap();
+            each(&mut input, |line, text| {
+                found.push((line, text.unwrap().to_owned()));
+                Ok(())
+            }).unwrap();
             let plain = text.replace("\r\n", "\n").replace('\r', "\n");
             let expected: Vec<_> = (1..).zip(plain.lines().map(String::from)).filter(|(_, line)| !line.is_empty()).collect();
             prop_assert_eq!(found, expected);

@@ -30,8 +30,8 @@ pub struct Sources {
 impl Sources {
     /// Checks the options, so that a mistake in them shows at the start. `folder` holds the cursors.
     pub fn open(options: &SourceOptions, filter: &Filter, folder: &Path) -> Result<Option<Self>> {
-        let only_searches =
-            !options.x_search.is_empty() && !(options.bluesky || options.x_stream || options.mastodon.is_some());
+        let has_stream = options.bluesky || options.x_stream || options.mastodon.is_some();
+        let only_searches = options.has_any() && !has_stream;
         ensure!(!options.once || only_searches, "--once goes with --x-search and no other source");
         let reads_x = options.x_stream || !options.x_search.is_empty();
         ensure!(

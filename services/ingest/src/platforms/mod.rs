@@ -19,6 +19,7 @@ const LISTS: [&str; 8] = ["statuses", "data", "tweets", "posts", "feed", "items"
 const V1_NOTICES: [&str; 7] =
     ["limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "friends"];
 
+#[expect(clippy::large_enum_variant, reason = "it is passed on at once, and never stored")]
 pub enum Found<'a> {
     Item(Item),
     /// Of no platform's shape. It is read by the names of its keys, like a row of a table.

@@ -32,26 +32,29 @@ fn posts_in(reply: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     data.items().chain(data.0.is_object().then_some(data))
 }
 
+/// X writes its ids as strings. A small bare number is somebody's row number.
+fn is_post(value: Json) -> bool {
+    let id = value.at("id");
+    value.has("text") && id.digits().is_some_and(|digits| id.str().is_some() || time_in_x_id(&digits).is_some())
+}
+
 /// A page or a stream line, which may be empty or hold only errors.
 pub fn is_reply(value: Json) -> bool {
     let has_trimmings = || value.first(&["includes", "meta.result_count", "matching_rules", "__twarc"]).exists();
     match posts_in(value).next() {
-        Some(post) => {
-            post.has("id")
-                && post.has("text")
-                && (has_trimmings() || is_flattened(post) || post.at("id").str().and_then(time_in_x_id).is_some())
-        }
+        Some(post) => has_trimmings() || (is_post(post) && !has_flat_author(post)),
         None => !value.has("text") && (value.has("meta.result_count") || value.at("errors").0.is_array()),
     }
 }
 
+fn has_flat_author(value: Json) -> bool {
+    value.at("author").str().is_some()
+        || value.first(&["username", "user", "author_handle", "author_username", "screen_name"]).exists()
+}
+
 pub fn is_flattened(value: Json) -> bool {
-    let has_v2_field = value.first(&["public_metrics", "__twarc", "author.username", "conversation_id"]).exists()
-        || value.first(HISTORY).or(value.first(REFERENCES)).exists();
-    value.at("id").digits().is_some()
-        && value.has("text")
-        && (has_v2_field || value.has("author_id") && value.at("id").str().and_then(time_in_x_id).is_some())
-        && !value.first(&["username", "author_handle", "author_username", "screen_name"]).exists()
+    let v2_only = value.first(&["author_id", "author.username", "public_metrics", "__twarc"]);
+    is_post(value) && v2_only.or(value.first(HISTORY)).or(value.first(REFERENCES)).exists() && !has_flat_author(value)
 }
 
 /// One item for each post, or a skipped one if there is none. What is in `includes` did not match, and is only context.
@@ -126,7 +129,7 @@ impl<'a> Includes<'a> {
             text: holder.at("text").string().unwrap_or_default(),
             author: Some(Author {
                 id: post.at("author_id").or(user.at("id")).digits(),
-                handle: user.at("username").or(user).string(),
+                handle: user.at("username").string(),
                 name: user.at("name").string(),
                 followers: user.at("public_metrics.followers_count").count(),
                 following: user.at("public_metrics.following_count").count(),
