@@ -16,7 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use query::{Keyword, Query};
+use query::{Keyword, Number, Query};
 use runtime::Stop;
 use serde_json::Value;
 use shared_model::{Record, Time, Tweet};
@@ -38,6 +38,14 @@ pub struct Refusal {
     pub reason: String,
 }
 
+/// The tweets that share a key.
+#[derive(Clone, Copy, Default)]
+struct Group {
+    tweets: u64,
+    /// Of each number that was asked for.
+    highest: [Option<u64>; 2],
+}
+
 /// Tombstones match no query.
 trait Index: Send + Sync {
     /// Durably keeps each record unless a higher version of its id is there.
@@ -54,6 +62,14 @@ trait Index: Send + Sync {
     fn first(&self, query: &Query, sort: Sort, size: usize) -> Result<Vec<Tweet>>;
     /// Takes and gives Elasticsearch's aggregation JSON.
     fn aggregate(&self, query: &Query, aggregations: Value) -> Result<Value>;
+    /// Visits every key of a field once, in any order, with the highest of up to two numbers.
+    fn each_group(
+        &self,
+        query: &Query,
+        field: Keyword,
+        numbers: &[Number],
+        visit: &mut dyn FnMut(&str, Group),
+    ) -> Result<()>;
 }
 
 #[derive(Clone)]

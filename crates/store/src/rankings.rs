@@ -9,11 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::summary::{buckets, metric, size_of_bucket, whole};
+use crate::summary::{buckets, size_of_bucket};
 use crate::{SentimentCounts, Store, paths};
-
-/// Under Elasticsearch's limit of 65,536 buckets in a reply.
-const COMPOSITE_PAGE: usize = 60_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -101,30 +98,26 @@ impl Store {
 
     pub fn influencers(&self, query: &Query, size: usize) -> Result<Vec<Influencer>> {
         let mut by_handle: HashMap<String, Influencer> = HashMap::new();
-        self.each_bucket(
-            query,
-            Keyword::Original,
-            json!({"reposts": metric("max", Number::OriginalReposts)}),
-            |key, bucket| {
-                let handle = key.rsplit_once(' ').map_or(key, |(handle, _)| handle);
-                let unseen = || Influencer { handle: handle.into(), reposts: 0, tweets: 0 };
-                let influencer = by_handle.entry(query::key(handle)).or_insert_with(unseen);
-                influencer.reposts = influencer.reposts.saturating_add(whole(&bucket["reposts"]).unwrap_or(0));
-                influencer.tweets += 1;
-            },
-        )?;
+        self.0.each_group(query, Keyword::Original, &[Number::OriginalReposts], &mut |key, original| {
+            let handle = key.rsplit_once(' ').map_or(key, |(handle, _)| handle);
+            let unseen = || Influencer { handle: handle.into(), reposts: 0, tweets: 0 };
+            let influencer = by_handle.entry(query::key(handle)).or_insert_with(unseen);
+            if *handle < *influencer.handle {
+                influencer.handle = handle.into();
+            }
+            influencer.reposts = influencer.reposts.saturating_add(original.highest[0].unwrap_or(0));
+            influencer.tweets += 1;
+        })?;
         let mut ranked: Vec<_> = by_handle.into_iter().collect();
         keep_best(&mut ranked, size, |(key, influencer)| (Some(influencer.reposts), key));
         Ok(ranked.into_iter().map(|(_, influencer)| influencer).collect())
     }
 
     pub fn authors(&self, query: &Query, size: usize) -> Result<Authors> {
-        let counts =
-            json!({"followers": metric("max", Number::Followers), "following": metric("max", Number::Following)});
         let mut items = Vec::new();
-        self.each_bucket(query, Keyword::AuthorKey, counts, |key, bucket| {
-            let (followers, following) = (whole(&bucket["followers"]), whole(&bucket["following"]));
-            items.push(AuthorRow { handle: key.into(), followers, following, tweets: size_of_bucket(bucket) });
+        self.0.each_group(query, Keyword::AuthorKey, &[Number::Followers, Number::Following], &mut |key, author| {
+            let [followers, following] = author.highest;
+            items.push(AuthorRow { handle: key.into(), followers, following, tweets: author.tweets });
         })?;
         let total = items.len() as u64;
         keep_best(&mut items, size, |author| (author.followers, &author.handle));
@@ -149,7 +142,7 @@ impl Store {
         if found["sum_other_doc_count"] != 0 && best_unseen >= last_place {
             counts.clear();
             slack = 0;
-            self.each_bucket(query, field, json!({}), |key, bucket| counts.push((size_of_bucket(bucket), key.into())))?;
+            self.0.each_group(query, field, &[], &mut |key, group| counts.push((group.tweets, key.into())))?;
         }
         if slack == 0 || found["sum_other_doc_count"] == 0 {
             keep_best(&mut counts, size, |(count, key)| (Some(*count), key));
@@ -172,26 +165,6 @@ impl Store {
             }
         }
         Ok(())
-    }
-
-    /// Visits every key of a field, with the metrics of its tweets.
-    fn each_bucket(
-        &self,
-        query: &Query,
-        field: Keyword,
-        metrics: Value,
-        mut visit: impl FnMut(&str, &Value),
-    ) -> Result<()> {
-        let sources = json!([{"key": {"terms": {"field": paths::keyword(field)}}}]);
-        let mut request = json!({"all": {"composite": {"sources": sources, "size": COMPOSITE_PAGE}, "aggs": metrics}});
-        loop {
-            let found = &self.0.aggregate(query, request.clone())?["all"];
-            buckets(found).for_each(|bucket| visit(key_of(&bucket["key"]), bucket));
-            if buckets(found).count() < COMPOSITE_PAGE {
-                return Ok(());
-            }
-            request["all"]["composite"]["after"] = found["after_key"].clone();
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::{Context, Result, ensure};
 use elasticsearch::http::Method;
-use query::{Number, Query};
+use query::{Keyword, Number, Query};
 use runtime::{Permanent, Stop};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 use shared_model::{Record, Time, Tweet};
 use tokio::runtime::Handle;
 
-use crate::{FORMAT, Index, Refusal, Sort, paths};
+use crate::summary::{buckets, metric, size_of_bucket, whole};
+use crate::{FORMAT, Group, Index, Refusal, Sort, paths};
 use client::Client;
 pub use client::ElasticOptions;
 
@@ -25,6 +26,8 @@ pub use client::ElasticOptions;
 const ALIAS: &str = "tweets_processed";
 /// The server gives a bulk request one thread, so a large batch goes as several at once.
 const RECORDS_PER_REQUEST: usize = 2000;
+/// Under the server's limit of 65,536 buckets in a reply.
+const GROUPS_PER_REQUEST: usize = 60_000;
 
 pub struct Elastic {
     client: Client,
@@ -174,6 +177,32 @@ impl Index for Elastic {
         let source = json!({"excludes": "keys"});
         let body = json!({"query": translate::query(query), "size": size, "sort": sort, "_source": source, "track_total_hits": false});
         Ok(self.search::<Found<Tweet>>(ALIAS, &body)?.hits.hits.into_iter().map(|hit| hit.source).collect())
+    }
+
+    fn each_group(
+        &self,
+        query: &Query,
+        field: Keyword,
+        numbers: &[Number],
+        visit: &mut dyn FnMut(&str, Group),
+    ) -> Result<()> {
+        let names = ["first", "second"];
+        let metrics: Value =
+            names.into_iter().zip(numbers).map(|(name, &number)| (name, metric("max", number))).collect();
+        let sources = json!([{"key": {"terms": {"field": paths::keyword(field)}}}]);
+        let mut request =
+            json!({"all": {"composite": {"sources": sources, "size": GROUPS_PER_REQUEST}, "aggs": metrics}});
+        loop {
+            let found = &self.aggregate(query, request.clone())?["all"];
+            for bucket in buckets(found) {
+                let group = Group { tweets: size_of_bucket(bucket), highest: names.map(|name| whole(&bucket[name])) };
+                visit(bucket["key"]["key"].as_str().unwrap_or_default(), group);
+            }
+            if buckets(found).count() < GROUPS_PER_REQUEST {
+                return Ok(());
+            }
+            request["all"]["composite"]["after"] = found["after_key"].clone();
+        }
     }
 
     fn aggregate(&self, query: &Query, aggregations: Value) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! The index in a folder, on tantivy.
 
 mod fields;
+mod groups;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -17,7 +18,7 @@ use tantivy::directory::MmapDirectory;
 use tantivy::schema::{IndexRecordOption, Value as _};
 use tantivy::{DocAddress, DocSet, IndexReader, IndexWriter, Order, Searcher, TERMINATED, TantivyDocument};
 
-use crate::{FORMAT, Index, Refusal, Sort, paths};
+use crate::{FORMAT, Group, Index, Refusal, Sort, paths};
 use fields::Fields;
 
 const WRITER_BYTES: usize = 64 << 20;
@@ -154,6 +155,18 @@ impl Index for Embedded {
             tweets[rank] = self.source(&searcher, address, |json| Ok(serde_json::from_str(json)?))?;
         }
         Ok(tweets)
+    }
+
+    fn each_group(
+        &self,
+        query: &Query,
+        field: Keyword,
+        numbers: &[Number],
+        visit: &mut dyn FnMut(&str, Group),
+    ) -> Result<()> {
+        let groups = groups::of(&self.reader.searcher(), &self.fields.living(query), field, numbers)?;
+        groups.into_iter().for_each(|(key, group)| visit(&key, group));
+        Ok(())
     }
 
     fn aggregate(&self, query: &Query, aggregations: Value) -> Result<Value> {
