@@ -24,7 +24,7 @@ def servers(*arguments: str) -> None:
 
 def empty() -> None:
     servers("start", "kafka")
-    fetch(f"{INDEX}/tweets_processed_v1?ignore_unavailable", method="DELETE")
+    fetch(f"{INDEX}/tweets_processed_v1?ignore_unavailable=true", method="DELETE")
 
 
 def started(stack: contextlib.ExitStack, *commands: list[str]) -> list[Service]:

@@ -1,6 +1,7 @@
 """Models by name, against what Python's transformers says. It needs a build with the `rust-bert` feature."""
 
 import json
+import os
 import random
 import subprocess
 
@@ -11,6 +12,8 @@ import transformers
 from support import ENVIRONMENT, ROOT, run
 
 SENTIMENT, ENTITIES = "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "dslim/distilbert-NER"
+# For our binary only: Python has another libtorch.
+LIBRARIES = {"LD_LIBRARY_PATH": f"{os.environ['LIBTORCH']}/lib"}
 TYPES = {"PER": "person", "ORG": "organization", "LOC": "location"}
 
 
@@ -33,6 +36,7 @@ def analyze(texts, *options):
         "--assume-lang",
         "en",
         *options,
+        env=LIBRARIES,
         input="".join(json.dumps({"text": text}) + "\n" for text in texts),
     )
     return [json.loads(line) for line in printed.split("\n")[:-1]]
@@ -124,7 +128,7 @@ def test_a_model_whose_labels_cannot_be_mapped_is_refused_at_the_start():
     refused = subprocess.run(
         ["tweetpulse", "analyze", "--sentiment-model", ENTITIES],
         input="",
-        env=ENVIRONMENT,
+        env=ENVIRONMENT | LIBRARIES,
         capture_output=True,
         text=True,
         check=False,
