@@ -11,7 +11,7 @@ spec:
           containers:
             - name: main
               command: [tweetpulse, lake, compact]
-              # About 250 MB for each million tweets in the lake.
+              # About 300 MB for each million tweets in the lake.
               resources:
                 requests: { cpu: 500m, memory: 1Gi }
                 limits: { memory: 4Gi }

@@ -115,11 +115,13 @@ impl Index for Elastic {
         for (index, record) in records.iter().enumerate() {
             let mut hasher = DefaultHasher::new();
             record.id().hash(&mut hasher);
-            requests[hasher.finish() as usize % count]
-                .push(bulk::Item { index, lines: translate::bulk_item(record, now)? });
+            requests[hasher.finish() as usize % count].push(index);
         }
-        let sending =
-            requests.iter().filter(|items| !items.is_empty()).map(|items| bulk::write(&self.client, items, &self.stop));
+        // Each request is encoded as it is sent, so the server works on the first while we prepare the next.
+        let sending = requests.iter().filter(|indexes| !indexes.is_empty()).map(async |indexes| {
+            let item = |&index: &usize| Ok(bulk::Item { index, lines: translate::bulk_item(&records[index], now)? });
+            bulk::write(&self.client, &indexes.iter().map(item).collect::<Result<Vec<_>>>()?, &self.stop).await
+        });
         match self.tokio.block_on(futures::future::try_join_all(sending)) {
             Ok(refusals) => Ok(refusals.into_iter().flatten().collect()),
             Err(error) if error.to_string().contains("index_not_found") => self.ensure_index().and(Err(error)),
