@@ -66,7 +66,7 @@ pub fn complete(tweet: &mut Tweet) {
             );
         }
         if kind != Markup::Link {
-            list.iter_mut().for_each(|item| *item = item.trim_start_matches(['#', '＃', '@']).to_lowercase());
+            list.iter_mut().for_each(|item| *item = item.trim().trim_start_matches(['#', '＃', '@']).to_lowercase());
         }
         if list.len() > 1 {
             let mut seen = std::collections::HashSet::new();

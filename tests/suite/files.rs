@@ -191,6 +191,7 @@ fn an_archive_gives_every_part_whole_and_never_its_messages() {
 fn plain_lines_are_posts_and_track_filters_them() {
     let text = "[LIVE] tea, then trains\r\n\r\n\"Quoted\" &amp; as typed\ntext\n{no json}";
     assert_eq!(texts(&read("", text)), ["[LIVE] tea, then trains", "\"Quoted\" &amp; as typed", "text", "{no json}"]);
+    assert_eq!(read("", "Great phone\nYou can call, text, or write\nBattery died\nRed, green, blue\nFine").len(), 5);
     assert_eq!(texts(&read("--track TEA,json", text)), ["[LIVE] tea, then trains", "{no json}"]);
 }
 

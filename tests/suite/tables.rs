@@ -131,6 +131,20 @@ fn row_numbers_and_rounded_ids_merge_nothing() {
 }
 
 #[test]
+fn what_pandas_r_and_mongodb_leave_in_cells_is_not_misread() {
+    let link = format!("https://x.com/mira/status/{}", id(0));
+    let table = format!(
+        "url,user,user_id,text,extended_tweet.full_text,truncated,hashtags,is_reply,date\n\
+         {link},{{'id': 44}},x44,cut…,whole,True,\"c(\"\"a\"\", \"\"b\"\")\",yes,2026-03-28 00:14:30"
+    );
+    let expected = json!({"text": "whole", "truncated": null, "hashtags": ["a", "b"], "kind": "reply", "author": {"id": "44", "handle": "mira"}, "created_at": "2026-03-28T00:14:30Z"});
+    assert_has(&read("", table)[0], expected);
+    let dump =
+        json!({"id": {"$numberLong": id(1)}, "text": "dumped", "date": {"$date": {"$numberLong": "1774656005000"}}});
+    assert_has(&read("", dump.to_string())[0], json!({"id": id(1), "created_at": "2026-03-28T00:00:05Z"}));
+}
+
+#[test]
 fn a_name_is_read_as_its_tool_means_it() {
     let first = |content: String| read("", content).remove(0);
     let kaggle = first("user_name,user_description,user_created,date,text\nMira Q,hi,2010-01-01,2020-07-25 12:27:21,cut sh… https://t.co/a".into());

@@ -31,7 +31,7 @@ pub struct ModelOptions {
     #[arg(long, env = "TWEETPULSE_THREADS", value_name = "N")]
     pub threads: Option<NonZero<u8>>,
     /// The language of posts that declare none, in place of detection
-    #[arg(long, env = "TWEETPULSE_ASSUME_LANG", value_name = "CODE")]
+    #[arg(long, env = "TWEETPULSE_ASSUME_LANG", value_name = "CODE", value_parser = language_code)]
     pub assume_lang: Option<String>,
     /// Another sentiment model: a Hugging Face name or a folder
     #[arg(long, env = "TWEETPULSE_SENTIMENT_MODEL", value_name = "MODEL")]
@@ -45,6 +45,10 @@ pub struct ModelOptions {
     /// What runs those models
     #[arg(long, env = "TWEETPULSE_ENGINE", value_enum, default_value_t)]
     pub engine: Engine,
+}
+
+fn language_code(given: &str) -> Result<String, &'static str> {
+    shared_model::language(given).ok_or("give a code such as en")
 }
 
 impl Default for ModelOptions {
@@ -99,7 +103,7 @@ impl Analyzer {
                 vec![stage(sentiment, model::Job::Sentiment)?, stage(entities, model::Job::Entities)?]
             }
         };
-        Ok(Self { pool, vocabulary, assume_lang: options.assume_lang.as_deref().map(str::to_lowercase), stages })
+        Ok(Self { pool, vocabulary, assume_lang: options.assume_lang.clone(), stages })
     }
 
     /// Runs work on the model's threads, where rayon's parallel iterators share them.

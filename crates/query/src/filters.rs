@@ -1,7 +1,7 @@
 //! Named filters. They are the API's parameters, the options of `export`, and the `field:value` parts of a query.
 
 use jiff::tz::TimeZone;
-use shared_model::{Kind, Label};
+use shared_model::{Kind, Label, language};
 
 use crate::{Keyword, Number, Query, key, parser, when};
 
@@ -97,7 +97,10 @@ pub(crate) fn condition(name: &str, value: &str, zone: &TimeZone) -> Option<Resu
         }),
         "kind" | "is" => one_of(Keyword::Kind, &Kind::ALL.map(Kind::name)),
         "platform" => one_of(Keyword::Platform, &["x", "bluesky", "mastodon"]),
-        "lang" => any_of(Keyword::Lang, str::to_lowercase),
+        "lang" => match values.iter().find(|code| language(code).is_none()) {
+            Some(code) => Err(format!("{code:?} is not a language code such as en")),
+            None => any_of(Keyword::Lang, |code| language(code).unwrap_or_default()),
+        },
         "country" => any_of(Keyword::Country, str::to_uppercase),
         "id" => any_of(Keyword::Id, str::to_owned),
         "author" | "from" => any_of(Keyword::AuthorKey, |handle| key(handle.trim_start_matches('@'))),

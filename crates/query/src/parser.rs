@@ -122,6 +122,9 @@ impl<'a> Parser<'a> {
         }
         let word = self.next_word();
         self.at += word.len();
+        if word.starts_with(char::is_alphanumeric) && word.ends_with('*') {
+            return Err(self.fault(self.at - 1, "there are no wildcards (join the forms with OR)"));
+        }
         let is_name =
             |name: &str| name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
         let (name, value) = match (word.strip_prefix('#'), word.strip_prefix('@'), word.split_once(':')) {

@@ -84,6 +84,7 @@ fn a_malformed_query_says_where() {
         ("tea colour:red", 5, "no field"),
         ("sentiment:angry", 1, "not one of"),
         ("?!", 1, "no word"),
+        ("vaccin*", 7, "wildcards"),
         (&"(".repeat(5000), 9, "deep"),
         (&"a ".repeat(501), 1003, "500 terms"),
     ] {

@@ -2,9 +2,7 @@
 
 use anyhow::{Context, Result};
 use query::{Candidate, Query};
-use shared_model::Tweet;
-
-use crate::item::language;
+use shared_model::{Tweet, language};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Filters")]

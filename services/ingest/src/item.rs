@@ -1,7 +1,7 @@
 //! What a source's record becomes, and the rules that every tweet goes through.
 
 use sha2::{Digest, Sha256};
-use shared_model::{Kind, Metrics, Record, Time, Tweet, markup};
+use shared_model::{Kind, Metrics, Record, Time, Tweet, language, markup};
 
 /// No platform is older than 1990, and a clock is not wrong by more than two days.
 const EARLIEST_MILLIS: i64 = 631_152_000_000;
@@ -76,17 +76,4 @@ pub const X_EPOCH_MILLIS: i64 = 1_288_834_974_657;
 pub fn time_in_x_id(id: &str) -> Option<Time> {
     let id: i64 = id.parse().ok().filter(|&id| id >= 100_000_000_000_000)?;
     Time::from_millis((id >> 22) + X_EPOCH_MILLIS)
-}
-
-/// A declared language as a plain lower-case code, or `None` for the ways of saying that there is none.
-pub fn language(declared: &str) -> Option<String> {
-    let code = declared.trim().split(['-', '_']).next()?.to_ascii_lowercase();
-    match code.as_str() {
-        "in" => Some("id".into()),
-        "iw" => Some("he".into()),
-        "eng" | "english" => Some("en".into()),
-        "und" | "zxx" | "art" | "qam" | "qme" | "qht" | "qct" | "qst" | "xx" => None,
-        _ => Some(code)
-            .filter(|code| (2..=3).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_lowercase())),
-    }
 }

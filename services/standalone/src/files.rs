@@ -26,7 +26,7 @@ pub fn import(options: &ImportOptions, storage: &StorageOptions, stop: &Stop) ->
         // The processor may be another process's, which has not been given this option.
         for record in &mut records {
             if let (Record::Tweet(tweet), Some(lang)) = (record, &model.assume_lang) {
-                tweet.lang.get_or_insert_with(|| lang.to_lowercase());
+                tweet.lang.get_or_insert_with(|| lang.clone());
             }
         }
         pipeline.outlet.send(&records, Urgency::Archive)

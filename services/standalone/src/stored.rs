@@ -28,6 +28,10 @@ fn index(storage: &StorageOptions, stop: &Stop) -> Result<Store> {
 pub fn export(options: &ExportOptions, storage: &StorageOptions, stop: &Stop) -> Result<()> {
     let path = options.output.as_ref().filter(|path| path.as_os_str() != "-");
     let by_extension = path.and_then(|path| Format::from_str(path.extension()?.to_str()?, true).ok());
+    ensure!(
+        options.format.zip(by_extension).is_none_or(|(asked, named)| asked == named),
+        "--format and the extension of --output disagree"
+    );
     let format = options.format.or(by_extension).unwrap_or(Format::Csv);
     let export = options.columns.iter().try_fold(Export::of(format), |export, names| export.with_columns(names));
     let export = export.map_err(Error::msg).context("--columns")?;

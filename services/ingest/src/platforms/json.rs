@@ -54,7 +54,7 @@ impl<'a> Json<'a> {
 
     /// Archives write numbers as strings, and MongoDB wraps them.
     pub fn count(self) -> Option<u64> {
-        self.0.as_u64().or_else(|| self.str().or(self.at("$numberLong").str())?.parse().ok())
+        self.0.as_u64().or_else(|| self.str().or(self.first(&["$numberLong", "$numberInt"]).str())?.parse().ok())
     }
 
     pub fn decimal(self) -> Option<f64> {

@@ -125,3 +125,10 @@ pub fn id_in_link(link: &str) -> Option<&str> {
     let is_x = ["twitter.com", "x.com"].contains(&host.trim_start_matches("www.").trim_start_matches("mobile."));
     (is_x && id.parse::<i64>().is_ok_and(|id| id > 0)).then_some(id)
 }
+
+/// The author in a link to a post, unless the link has only a placeholder there.
+pub fn handle_in_link(link: &str) -> Option<&str> {
+    id_in_link(link)?;
+    let handle = link.split_once("/status")?.0.rsplit('/').next()?;
+    Some(handle).filter(|handle| !matches!(*handle, "i" | "web" | "user" | "undefined") && !handle.contains('.'))
+}

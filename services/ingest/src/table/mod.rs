@@ -60,7 +60,13 @@ impl Header {
         let is_below_titles = |&((known, filled), at): &((usize, usize), usize)| {
             known > 1 || rows[..at].iter().all(|row| row.iter().filter(|cell| !cell.is_empty()).count() < filled)
         };
-        match best.filter(is_below_titles) {
+        // Nor is a line of prose such as "call, text, or write", below which the lines have no cells.
+        let has_rows_below = |&(_, at): &(_, usize)| {
+            let is_padded = rows[at].iter().any(|name| name.starts_with(' '));
+            let with_cells = rows[at + 1..].iter().filter(|row| row.len() > 1).count();
+            !is_padded || (with_cells > 0 && 2 * with_cells >= rows.len() - at - 1)
+        };
+        match best.filter(is_below_titles).filter(has_rows_below) {
             Some((_, at)) => Some(header(rows[at].clone(), at + 1, overrides)),
             None if is_sentiment140 => Some(header(layout::SENTIMENT140.map(String::from).into(), 0, overrides)),
             None if text_is_numbered => {
@@ -123,7 +129,7 @@ impl<'a> Rows<'a> {
             true => self.push(&layout, line, &cells.iter().map(|cell| cell.as_ref()).collect::<Vec<_>>(), out),
             false => out.item(
                 line,
-                Item::rejected("not a post of a known format, and it has no text; name its key with --column text=KEY"),
+                Item::rejected("it is of no format that we know, and has no text; give one record for each post, with a `text` key or --column text=KEY"),
             ),
         };
         self.flat = Some((names, layout));
@@ -172,7 +178,12 @@ fn flatten<'v>(
     cells: &mut Vec<std::borrow::Cow<'v, str>>,
 ) {
     for (key, value) in value.iter_object().into_iter().flatten() {
-        let name = if prefix.is_empty() { key.into() } else { format!("{prefix}.{key}") };
+        let name = match (prefix, key.starts_with('$')) {
+            ("", _) => key.into(),
+            // MongoDB wraps a value as {"$date": ...}.
+            (_, true) => prefix.into(),
+            _ => format!("{prefix}.{key}"),
+        };
         let cell = match value {
             Value::Object(_) if depth > 1 && name.len() < 100 => {
                 flatten(value, &name, depth - 1, names, cells);

@@ -28,6 +28,8 @@ pub enum Meaning {
     Platform,
     Kind,
     IsRepost,
+    IsQuote,
+    IsReply,
     RepostOf,
     QuoteOf,
     ReplyTo,
@@ -58,8 +60,8 @@ impl Meaning {
             Self::Id => "idstr tweetid statusid uri postid id tweetidstr",
             Self::Url => "tweeturl statusurl posturl twitterurl permalink tweetlink link url",
             Self::Text => {
-                "fulltext originaltext tweetraw tweettext text tweet tweets rawcontent content tweetcontent postbodytext posttext \
-                           body message post embeddedtext originaltweet sentimenttext comment caption"
+                "extendedtweetfulltext fulltext embeddedtext originaltext tweetraw tweettext text tweet tweets rawcontent content tweetcontent postbodytext posttext \
+                           body message post originaltweet sentimenttext comment caption"
             }
             Self::CreatedAt => {
                 "timestamputc unixtimestamp createdat tweetcreated tweetcreatedat parsedcreatedat createdatutc datetime timestamp \
@@ -103,15 +105,19 @@ impl Meaning {
             Self::Platform => "platform",
             Self::Kind => "kind tweettype",
             Self::IsRepost => "isretweet isrepost retweet",
+            Self::IsQuote => "isquote isquotetweet isquotestatus",
+            Self::IsReply => "isreply",
             Self::RepostOf => "referencedtweetsretweetedid retweetedstatusid retweetstatusid retweetedid retweetid",
             Self::QuoteOf => "referencedtweetsquotedid quotedstatusid quotedid quoteduri quoteurl quotetweetid",
             Self::ReplyTo => {
-                "referencedtweetsrepliedtoid inreplytostatusidstr inreplytostatusid replytostatusid totweetid toposturi"
+                "referencedtweetsrepliedtoid inreplytostatusidstr inreplytostatusid replytosid replytostatusid totweetid toposturi"
             }
             Self::ReferencedId => "referencedid retweetorquoteid",
             Self::RepostedAuthor => "retweetedusername retweeteduser retweetscreenname",
             Self::QuotedAuthor => "quotedusername quoteduser quotedscreenname",
-            Self::AnsweredAuthor => "inreplytousername inreplytoscreenname replytoscreenname tousername",
+            Self::AnsweredAuthor => {
+                "inreplytousername inreplytoscreenname replytosn replieduser replytoscreenname tousername"
+            }
             Self::ReferencedAuthor => "referencedauthorhandle retweetorquotescreenname",
             Self::ReferencedReposts => "referencedreposts",
             Self::RepostedText => "retweettext",

@@ -56,8 +56,9 @@ impl Clues {
             (matches!(written.zone, Zone::Fixed(_)), self.id_time, written.instant(date, &TimeZone::UTC))
         {
             let ahead = id.millis() - as_utc.millis();
+            let nepal = (ahead + 23 * HOUR_MILLIS / 4).abs() < 64_000;
             let is_a_zone_apart =
-                ahead.abs() <= 15 * HOUR_MILLIS && (ahead + 2000).rem_euclid(HOUR_MILLIS / 4) < 64_000;
+                nepal || (ahead.abs() <= 15 * HOUR_MILLIS && (ahead + 2000).rem_euclid(HOUR_MILLIS / 2) < 64_000);
             if is_a_zone_apart || (written.clock.is_none() && (-14 * HOUR_MILLIS..36 * HOUR_MILLIS).contains(&ahead)) {
                 return Ok(Time::from_millis(id.millis() / 1000 * 1000));
             }
@@ -87,7 +88,12 @@ impl<'a> Row<'a> {
     }
 
     fn handle(self, meaning: Meaning) -> Option<String> {
-        self.cell(meaning).map(|handle| handle.trim_start_matches('@').into())
+        // pandas writes a whole user object into one cell.
+        self.all(meaning).find(|cell| !cell.starts_with(['{', '['])).map(|handle| handle.trim_start_matches('@').into())
+    }
+
+    fn is_flagged(self, meaning: Meaning) -> bool {
+        self.cell(meaning).and_then(values::flag) == Some(true)
     }
 
     fn list(self, meaning: Meaning) -> Vec<String> {
@@ -109,7 +115,12 @@ impl<'a> Row<'a> {
         let has_damaged_id = sure.is_none() && ids.contains(&Found::Damaged);
         let id = (!ids.is_empty()).then(|| ids.swap_remove(sure.unwrap_or(0)));
         let id_time = if let Some(Found::Sure(id)) = &id { time_in_x_id(id) } else { None };
-        Clues { written: self.written(), id, id_time, has_damaged_id }
+        let in_utc = |written| Written { zone: Zone::Fixed(jiff::tz::Offset::UTC), ..written };
+        // A workbook cannot hold a zone, and ours are in UTC.
+        let written = self.written().map(|written| {
+            if self.layout.is_ours && written.zone == Zone::Unstated { in_utc(written) } else { written }
+        });
+        Clues { written, id, id_time, has_damaged_id }
     }
 
     /// The date, the time of day and the zone may each have a column.
@@ -178,8 +189,14 @@ impl<'a> Row<'a> {
 
     fn author(self) -> Author {
         Author {
-            id: self.string(AuthorId).filter(|id| Found::parse(id) != Some(Found::Damaged)),
-            handle: self.handle(Meaning::Author),
+            id: self.cell(AuthorId).and_then(|cell| match Found::parse(cell) {
+                Some(Found::Sure(id) | Found::Early(id)) => Some(id),
+                Some(Found::Damaged) => None,
+                None => Some(cell.into()),
+            }),
+            handle: self
+                .handle(Meaning::Author)
+                .or_else(|| self.all(Url).find_map(x::handle_in_link).map(String::from)),
             name: self.string(AuthorName),
             followers: self.count(Followers),
             following: self.count(Following),
@@ -212,11 +229,19 @@ impl<'a> Row<'a> {
         let looks_reposted = !self.layout.is_ours && x::reposted_handle(text).is_some();
         let (kind, of, author) = match stated.as_deref() {
             Some("repost" | "retweet") => (Kind::Repost, RepostOf, RepostedAuthor),
-            _ if is_named(RepostOf) || looks_reposted || self.cell(IsRepost).and_then(values::flag) == Some(true) => {
+            _ if is_named(RepostOf) || looks_reposted || self.is_flagged(IsRepost) => {
                 (Kind::Repost, RepostOf, RepostedAuthor)
             }
-            _ if is_named(QuoteOf) || stated.as_deref() == Some("quote") => (Kind::Quote, QuoteOf, QuotedAuthor),
-            _ if is_named(ReplyTo) || stated.as_deref() == Some("reply") => (Kind::Reply, ReplyTo, AnsweredAuthor),
+            _ if is_named(QuoteOf) || self.is_flagged(IsQuote) || stated.as_deref() == Some("quote") => {
+                (Kind::Quote, QuoteOf, QuotedAuthor)
+            }
+            _ if is_named(ReplyTo)
+                || self.is_flagged(IsReply)
+                || self.cell(AnsweredAuthor).is_some()
+                || stated.as_deref() == Some("reply") =>
+            {
+                (Kind::Reply, ReplyTo, AnsweredAuthor)
+            }
             _ => return,
         };
         let author_handle = self.handle(author).or(self.handle(ReferencedAuthor));
@@ -257,6 +282,7 @@ impl<'a> Row<'a> {
             }
         }
         let looks_cut = || x::ends_in_cut(text) || (x::reposted_handle(text).is_some() && x::is_cut_repost(text));
-        tweet.truncated = self.cell(Truncated).and_then(values::flag).unwrap_or_else(looks_cut);
+        tweet.truncated =
+            self.cell(Truncated).and_then(values::flag).filter(|_| self.layout.is_ours).unwrap_or_else(looks_cut);
     }
 }

@@ -109,10 +109,13 @@ pub fn flag(cell: &str) -> Option<bool> {
 
 /// Such as `['a', 'b']`, `a|b`, `a ; b` or `a b`. A list of objects gives nothing.
 pub fn list(cell: &str) -> Vec<String> {
-    let is_separator = |c: char| {
-        c.is_whitespace()
-            || matches!(c, '|' | '"' | '\'' | '[' | ']')
-            || (matches!(c, ',' | ';') && !cell.contains("://"))
+    // R writes `c("a", "b")`.
+    let cell = cell.strip_prefix("c(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(cell);
+    let (is_quoted, has_links) = (cell.starts_with(['[', '"', '\'']), cell.contains("://"));
+    let is_separator = |c: char| match c {
+        '"' | '\'' | '[' | ']' => is_quoted,
+        ',' | ';' => !has_links,
+        _ => c == '|' || c.is_whitespace(),
     };
     let items = cell.split(is_separator).map(|item| item.trim_matches([',', ';'])).filter(|item| !item.is_empty());
     if cell.contains(['{', '\\']) { Vec::new() } else { items.map(String::from).collect() }
