@@ -206,6 +206,9 @@ fn what_is_past_a_limit_is_refused_and_its_neighbours_are_kept() {
             ":2: the record is over the limit of 16 MiB",
         ),
         (around(format!("{{\"a\":{}}}", "[".repeat(100_000))).into(), "128 levels"),
+        (around(format!("{{\"a\":[{}0]}}", "0,".repeat(2_000_001))).into(), "2000000 values"),
+        (format!("[{},{}{},{}]", v1(1, "one"), "[".repeat(200), "]".repeat(200), v1(2, "two")).into(), "128 levels"),
+        (format!("text,b\none,1\n{}\ntwo,2", ",".repeat(20_000)).into(), "16384 cells"),
         (around(json!({"text": "a".repeat(100_001)}).to_string()).into(), "100000 bytes"),
         (format!("[{},{}", v1(1, "one"), v1(2, "two")).into(), "ends before"),
     ] {

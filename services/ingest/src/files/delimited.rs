@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use anyhow::Result;
 use csv::{ByteRecord, ReaderBuilder};
 
-use super::{FileOptions, MAX_RECORD_BYTES, NOT_UTF8, Out, TOO_LARGE};
+use super::{FileOptions, MAX_COLUMNS, MAX_RECORD_BYTES, NOT_UTF8, Out, TOO_LARGE};
 use crate::item::Item;
 use crate::table::layout::Override;
 use crate::table::{Header, Rows};
@@ -80,6 +80,9 @@ impl Table {
 
     /// The parser accepts anything, so the row's raw text must show what it would misread.
     fn cells<'a>(&self, record: &'a ByteRecord, raw: &'a [u8]) -> Result<Vec<&'a str>, String> {
+        if record.len() > MAX_COLUMNS {
+            return Err(format!("the row is over the limit of {MAX_COLUMNS} cells"));
+        }
         let raw = str::from_utf8(raw).map_err(|_| NOT_UTF8)?.trim_end_matches(['\r', '\n']);
         let mut cells: Vec<&str> = record.iter().map(|cell| str::from_utf8(cell).unwrap_or_default()).collect();
         let columns = self.header.names.len();

@@ -85,7 +85,7 @@ pub fn each_element(
     loop {
         let chunk = input.fill_buf()?;
         if chunk.is_empty() {
-            let is_cut_between_elements = scanner.is_between() && scanner.open_arrays > 0;
+            let is_cut_between_elements = scanner.is_between() && scanner.in_array;
             pending.finish(|text| visit(first_line, text))?;
             return if is_cut_between_elements {
                 visit(scanner.line_ends + 1, Err("the file ends before its array does"))
@@ -116,7 +116,7 @@ pub fn each_element(
 /// Knows only strings and brackets. The parser judges the rest.
 #[derive(Default)]
 struct Scanner {
-    open_arrays: usize,
+    in_array: bool,
     is_inside: bool,
     depth: usize,
     in_string: bool,
@@ -132,8 +132,9 @@ impl Scanner {
     /// Whether an element begins with this byte. If not, the byte has been dealt with.
     fn begins(&mut self, byte: u8) -> bool {
         match byte {
-            b'[' => self.open_arrays += 1,
-            b']' => self.open_arrays = self.open_arrays.saturating_sub(1),
+            // An array inside an array is an element, so that the parser bounds its depth.
+            b'[' if !self.in_array => self.in_array = true,
+            b']' => self.in_array = false,
             b'\n' => self.line_ends += 1,
             b' ' | b'\t' | b'\r' | b',' | b';' => {}
             _ => self.is_inside = true,

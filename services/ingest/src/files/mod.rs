@@ -24,6 +24,8 @@ pub use options::FileOptions;
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
 pub const TOO_LARGE: &str = "the record is over the limit of 16 MiB";
 const NOT_UTF8: &str = "the text is not UTF-8; give the file's encoding, such as --encoding windows-1252";
+/// As in Excel.
+const MAX_COLUMNS: usize = 16_384;
 const MAX_WRAPPINGS: usize = 4;
 const MAX_SPOOLED_BYTES: u64 = 4 << 30;
 const BUFFER_BYTES: usize = 1 << 17;

@@ -7,12 +7,11 @@ use anyhow::{Result, bail, ensure};
 use calamine::{DataRef, Reader, Xlsx};
 use zip::ZipArchive;
 
-use super::{FileOptions, MAX_RECORD_BYTES, Out, TOO_LARGE};
+use super::{FileOptions, MAX_COLUMNS, MAX_RECORD_BYTES, Out, TOO_LARGE};
 use crate::table::{Header, NO_HEADER, Rows};
 
 /// The table of a workbook's texts is held in memory.
 const MAX_SHARED_TEXT_BYTES: u64 = 400 << 20;
-const MAX_COLUMNS: usize = 16_384;
 
 pub fn read(mut zip: ZipArchive<File>, options: &FileOptions, out: &mut Out) -> Result<()> {
     check_sizes(&mut zip)?;

@@ -7,6 +7,10 @@ use regex::{Captures, Regex};
 use serde_json_borrow::Value;
 use shared_model::Time;
 
+const MAX_VALUES: usize = 2_000_000;
+/// The limit is the parser's own.
+const TOO_DEEP: &str = "the record nests deeper than the limit of 128 levels";
+
 #[derive(Clone, Copy, Debug)]
 pub struct Json<'a>(pub &'a Value<'a>);
 
@@ -86,6 +90,10 @@ impl<'a> Json<'a> {
 
 /// Gives `read` each value in the text, which is usually one.
 pub fn parse(text: &str, mut read: impl FnMut(Json)) -> Result<(), String> {
+    // Parsed, a value takes sixteen times the two bytes that it can be written in.
+    if text.len() > MAX_VALUES && memchr::memchr_iter(b',', text.as_bytes()).count() > MAX_VALUES {
+        return Err(format!("the record is over the limit of {MAX_VALUES} values"));
+    }
     let values = |text| serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>();
     let mended;
     let values = match values(text) {
@@ -93,9 +101,7 @@ pub fn parse(text: &str, mut read: impl FnMut(Json)) -> Result<(), String> {
         Err(_) => {
             mended = without_lone_surrogates(text);
             values(&mended).map_err(|error| match error.to_string() {
-                reason if reason.starts_with("recursion limit") => {
-                    "the record nests deeper than the limit of 128 levels".into()
-                }
+                reason if reason.starts_with("recursion limit") => TOO_DEEP.into(),
                 reason => format!("not valid JSON: {}", reason.replace(" line 1 column", " column")),
             })?
         }
