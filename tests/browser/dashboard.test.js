@@ -20,13 +20,19 @@ let server, address, browser, page;
 const errors = [];
 
 async function startServer(listen) {
-  server = spawn(binary, ["run", "--listen", listen, "--data-dir", folder, "--token", TOKEN], { stdio: ["ignore", "pipe", "ignore"] });
+  server = spawn(binary, ["run", "--listen", listen, "--data-dir", folder, "--token", TOKEN], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   address = /http:\S+/.exec(await once(server.stdout, "data"))[0];
 }
 
 async function push(...posts) {
   const body = JSON.stringify(posts.map((post) => ({ lang: "en", ...post })));
-  const reply = await fetch(`${address}/api/v1/ingest`, { method: "POST", body, headers: { authorization: `Bearer ${TOKEN}` } });
+  const reply = await fetch(`${address}/api/v1/ingest`, {
+    method: "POST",
+    body,
+    headers: { authorization: `Bearer ${TOKEN}` },
+  });
   assert.equal(reply.status, 200);
 }
 
@@ -37,9 +43,15 @@ before(async () => {
   await startServer("127.0.0.1:0");
   const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
   browser = await chromium.launch({ executablePath });
-  page = await browser.newPage({ viewport: { width: 1440, height: 900 }, httpCredentials: { username: "any", password: TOKEN } });
+  page = await browser.newPage({
+    viewport: { width: 1440, height: 900 },
+    httpCredentials: { username: "any", password: TOKEN },
+  });
   page.on("pageerror", (error) => errors.push(error.message));
-  page.on("request", (request) => request.url().startsWith(address) || request.url().startsWith("data:") || errors.push(request.url()));
+  page.on(
+    "request",
+    (request) => request.url().startsWith(address) || request.url().startsWith("data:") || errors.push(request.url()),
+  );
 });
 
 after(async () => {
@@ -52,8 +64,19 @@ after(async () => {
 test("an empty instance says what to do, and opens on old data once there is some", async () => {
   await page.goto(address);
   await page.getByText("No posts yet").waitFor();
-  const texts = ["I love this wonderful library #books", "This train is awful and I hate it #rail", "The meeting in Manchester is on Monday #rail"];
-  await push(...Array.from({ length: 30 }, (_, n) => ({ text: texts[n % 3], author: `user${n % 4}`, likes: n, created_at: `2021-03-${10 + (n >> 1)}T1${n % 2}:00:00Z` })));
+  const texts = [
+    "I love this wonderful library #books",
+    "This train is awful and I hate it #rail",
+    "The meeting in Manchester is on Monday #rail",
+  ];
+  await push(
+    ...Array.from({ length: 30 }, (_, n) => ({
+      text: texts[n % 3],
+      author: `user${n % 4}`,
+      likes: n,
+      created_at: `2021-03-${10 + (n >> 1)}T1${n % 2}:00:00Z`,
+    })),
+  );
   await total(30);
   await page.locator("#timeline rect.negative").first().waitFor();
 });
@@ -62,7 +85,10 @@ test("search and clicks filter, and the address holds the state", async () => {
   await page.getByRole("searchbox").fill("train OR meeting");
   await page.keyboard.press("Enter");
   await total(20);
-  await page.locator("#donut").getByRole("button", { name: /negative/i }).click();
+  await page
+    .locator("#donut")
+    .getByRole("button", { name: /negative/i })
+    .click();
   await total(10);
   assert.equal(new URL(page.url()).search, "?q=train+OR+meeting&sentiment=negative");
   await page.reload();
@@ -97,8 +123,16 @@ test("export follows the filters", async () => {
   await page.goto(address);
   await page.locator("#hashtags").getByRole("button", { name: "#books" }).click();
   await page.getByText("Export").click();
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "CSV" }).click()]);
-  assert.equal(readFileSync(await download.path(), "utf8").trim().split("\n").length, 11);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "CSV" }).click(),
+  ]);
+  assert.equal(
+    readFileSync(await download.path(), "utf8")
+      .trim()
+      .split("\n").length,
+    11,
+  );
 });
 
 test("posts arrive live as text, wait while paused, and go when deleted", async () => {
@@ -119,14 +153,23 @@ test("posts arrive live as text, wait while paused, and go when deleted", async 
 });
 
 test("axe finds nothing serious, light or dark, on a desktop or a phone", async () => {
-  for (const [colorScheme, width] of [["light", 1440], ["dark", 1440], ["light", 375]]) {
+  for (const [colorScheme, width] of [
+    ["light", 1440],
+    ["dark", 1440],
+    ["light", 375],
+  ]) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     await page.setViewportSize({ width, height: 900 });
     await page.goto(`${address}/?lang=en`);
     await page.locator("#board[aria-busy=false]").waitFor();
     await page.evaluate(axe.source);
     const { violations } = await page.evaluate("axe.run()");
-    assert.deepEqual(violations.filter(({ impact }) => ["serious", "critical"].includes(impact)).map(({ id, nodes }) => [id, nodes[0].html]), []);
+    assert.deepEqual(
+      violations
+        .filter(({ impact }) => ["serious", "critical"].includes(impact))
+        .map(({ id, nodes }) => [id, nodes[0].html]),
+      [],
+    );
     assert.equal(await page.evaluate("document.documentElement.scrollWidth"), width);
   }
 });
@@ -146,12 +189,19 @@ test("Swagger UI works, and nothing so far has thrown or left this server", asyn
 });
 
 test("@stomp/stompjs subscribes with the token, through a filter", async () => {
-  const webSocketFactory = () => new WebSocket(`${address.replace("http", "ws")}/api/v1/live?q=stomp`, ["v12.stomp", "v11.stomp"]);
-  const client = new Client({ webSocketFactory, connectHeaders: { passcode: TOKEN }, heartbeatIncoming: 1000, reconnectDelay: 0 });
+  const webSocketFactory = () =>
+    new WebSocket(`${address.replace("http", "ws")}/api/v1/live?q=stomp`, ["v12.stomp", "v11.stomp"]);
+  const client = new Client({
+    webSocketFactory,
+    connectHeaders: { passcode: TOKEN },
+    heartbeatIncoming: 1000,
+    reconnectDelay: 0,
+  });
   const message = await new Promise((resolve, reject) => {
     client.onWebSocketClose = reject;
     client.onConnect = () => client.subscribe("/topic/processed-tweets", resolve, { receipt: "subscribed" });
-    client.onUnhandledReceipt = () => (client.onHeartbeatReceived = () => push({ text: "left out" }, { text: "stomp 😀 é" }));
+    client.onUnhandledReceipt = () =>
+      (client.onHeartbeatReceived = () => push({ text: "left out" }, { text: "stomp 😀 é" }));
     client.activate();
   });
   client.onHeartbeatReceived = () => {};

@@ -41,6 +41,9 @@ export async function get(path, parameters, signal) {
   });
   const body = await response.json().catch(() => ({}));
   signal?.throwIfAborted();
-  if (!response.ok) throw new Error(String(body.detail ?? `The server answered ${response.status}.`).replace(/^q: /, "Check the search: "));
+  if (!response.ok)
+    throw new Error(
+      String(body.detail ?? `The server answered ${response.status}.`).replace(/^q: /, "Check the search: "),
+    );
   return body;
 }

@@ -41,8 +41,14 @@ function showSummary(summary) {
 function showTimeline(timeline, isAskedFor) {
   lastTimeline = timeline;
   if (byId("timeline").clientWidth && (isAskedFor || !isTimelineInUse())) drawTimeline(timeline);
-  drawTrend("likes-trend", timeline.buckets.map((bucket) => bucket.avg_likes));
-  drawTrend("reposts-trend", timeline.buckets.map((bucket) => bucket.avg_reposts));
+  drawTrend(
+    "likes-trend",
+    timeline.buckets.map((bucket) => bucket.avg_likes),
+  );
+  drawTrend(
+    "reposts-trend",
+    timeline.buckets.map((bucket) => bucket.avg_reposts),
+  );
 }
 
 /** @param {boolean} isAskedFor by the user, rather than by the clock @returns {Promise<void>} */
@@ -73,8 +79,15 @@ async function showStatus() {
   /** @type {import("./api.js").Status | undefined} */
   const status = await get("status", {}).catch(() => undefined);
   const queued = status ? status.lag["tweets-processor"] + status.lag["tweets-collector"] : 0;
-  const alarms = [!status && "The server is not answering", status?.index_is_up === false && "The index is down", status?.dead_letters && `${format.whole(status.dead_letters)} dead letters`];
-  const facts = [status?.last_stored_at && `Last post stored ${format.ago(status.last_stored_at)}`, status && (queued > 100 ? `${format.whole(queued)} queued` : "Up to date")];
+  const alarms = [
+    !status && "The server is not answering",
+    status?.index_is_up === false && "The index is down",
+    status?.dead_letters && `${format.whole(status.dead_letters)} dead letters`,
+  ];
+  const facts = [
+    status?.last_stored_at && `Last post stored ${format.ago(status.last_stored_at)}`,
+    status && (queued > 100 ? `${format.whole(queued)} queued` : "Up to date"),
+  ];
   byId("status").textContent = [...alarms, ...facts].filter(Boolean).join(" · ");
   byId("status").className = alarms.some(Boolean) ? "alarm negative" : "";
   feed.hasNews ||= queued > 0;
@@ -86,7 +99,8 @@ async function tick() {
     await showStatus();
     updateAges();
     // A post reaches the socket before the index, so the charts are drawn once more after the last one.
-    if (feed.hasNews || !byId("problem").hidden || setting("from").startsWith("now")) [refreshesOwed, feed.hasNews] = [2, false];
+    if (feed.hasNews || !byId("problem").hidden || setting("from").startsWith("now"))
+      [refreshesOwed, feed.hasNews] = [2, false];
     if (refreshesOwed && !feed.isPaused && Date.now() > restUntil) {
       refreshesOwed -= 1;
       await load(false);

@@ -20,13 +20,28 @@ export function drawDonut({ total, sentiment }) {
     const slice = { cx: 50, cy: 50, r: 42, pathLength: 100, transform: `rotate(${3.6 * turned - 90} 50 50)` };
     turned += share;
     const dashes = `${share < 100 ? Math.max(0, share - 0.6) : 100} 100`;
-    return svg("circle", { ...slice, class: mood, "stroke-dasharray": dashes, "data-filter": "sentiment", "data-value": mood });
+    return svg("circle", {
+      ...slice,
+      class: mood,
+      "stroke-dasharray": dashes,
+      "data-filter": "sentiment",
+      "data-value": mood,
+    });
   });
   const largest = moods.reduce((best, mood) => (sentiment[mood] > sentiment[best] ? mood : best));
-  const middle = [svg("text", { x: 50, y: 52 }, format.percent(sentiment[largest], total)), svg("text", { x: 50, y: 63 }, largest)];
+  const middle = [
+    svg("text", { x: 50, y: 52 }, format.percent(sentiment[largest], total)),
+    svg("text", { x: 50, y: 63 }, largest),
+  ];
   const keys = moods.map((mood) => {
     const figures = [format.whole(sentiment[mood]), format.percent(sentiment[mood], total)];
-    return filterButton("sentiment", mood, `plain key ${mood}`, html("span", {}, mood), ...figures.map((figure) => html("span", { class: "number" }, figure)));
+    return filterButton(
+      "sentiment",
+      mood,
+      `plain key ${mood}`,
+      html("span", {}, mood),
+      ...figures.map((figure) => html("span", { class: "number" }, figure)),
+    );
   });
   show("donut", svg("svg", { viewBox: "0 0 100 100", "aria-hidden": "true" }, ...slices, ...middle), ...keys);
 }
@@ -36,7 +51,12 @@ export function drawTrend(id, values) {
   const highest = Math.max(1, ...values.map(Number));
   const points = values.flatMap((value, index) => (value === null ? [] : [`${index} ${1 - value / highest}`]));
   if (points.length < 2) return show(id);
-  const box = { viewBox: `0 0 ${values.length - 1} 1`, preserveAspectRatio: "none", role: "img", "aria-label": `Trend, at most ${format.short(highest)}` };
+  const box = {
+    viewBox: `0 0 ${values.length - 1} 1`,
+    preserveAspectRatio: "none",
+    role: "img",
+    "aria-label": `Trend, at most ${format.short(highest)}`,
+  };
   show(id, svg("svg", box, svg("path", { d: `M${points.join("L")}` })));
 }
 
@@ -70,7 +90,9 @@ export function drawTimeline({ interval, buckets, undated }) {
     let below = 0;
     for (const mood of MOODS.filter((mood) => bucket.sentiment[mood])) {
       const above = below + bucket.sentiment[mood];
-      chart.append(svg("rect", { class: mood, x: x + gap / 2, width: slot - gap, y: y(above), height: y(below) - y(above) }));
+      chart.append(
+        svg("rect", { class: mood, x: x + gap / 2, width: slot - gap, y: y(above), height: y(below) - y(above) }),
+      );
       below = above;
     }
     if (index % Math.ceil(TICK_WIDTH / slot) === 0 && x + 0.7 * TICK_WIDTH < width) {
@@ -108,7 +130,8 @@ function letChoose(chart, buckets, slot) {
     tip.style.left = `${Math.max(0, cursor < buckets.length / 2 ? left + 16 : left - TIP_WIDTH - 16)}px`;
     tip.hidden = false;
   };
-  const under = (/** @type {PointerEvent} */ event) => Math.floor((event.clientX - chart.getBoundingClientRect().left - AXIS.left) / slot);
+  const under = (/** @type {PointerEvent} */ event) =>
+    Math.floor((event.clientX - chart.getBoundingClientRect().left - AXIS.left) / slot);
 
   chart.addEventListener("pointermove", (event) => moveTo(under(event), isDragging));
   chart.addEventListener("pointerdown", (event) => {

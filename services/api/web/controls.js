@@ -12,19 +12,24 @@ export function cloudList() {
 
 /** Makes the controls show what the address says. @returns {void} */
 export function showControls() {
-  const isPreset = !setting("to") && [...byId("range").querySelectorAll("option")].some((option) => option.value === setting("from"));
+  const isPreset =
+    !setting("to") && [...byId("range").querySelectorAll("option")].some((option) => option.value === setting("from"));
   field("q").value = setting("q");
   field("range").value = isPreset ? setting("from") : "custom";
   byId("dates").hidden = isPreset;
   for (const edge of ["from", "to"]) field(edge).value = format.localField(setting(edge));
 
   const chips = Object.entries(chosenFilters()).filter(([name]) => !["from", "to"].includes(name));
-  const buttons = chips.map(([name, value]) => filterButton(name, "", "", `${name === "q" ? "search" : name.replace("_", " ")}: ${value} ✕`));
+  const buttons = chips.map(([name, value]) =>
+    filterButton(name, "", "", `${name === "q" ? "search" : name.replace("_", " ")}: ${value} ✕`),
+  );
   if (!isPreset) buttons.unshift(filterButton("range", "", "", "All time ✕"));
   buttons.forEach((button) => (button.title = "Remove this filter"));
   show("chips", ...buttons);
-  for (const link of byId("export").querySelectorAll("a")) link.href = address("export", { ...apiFilters(), format: String(link.dataset.format) }).href;
-  for (const button of document.querySelectorAll("[data-cloud]")) button.ariaPressed = String(button.getAttribute("data-cloud") === cloudList());
+  for (const link of byId("export").querySelectorAll("a"))
+    link.href = address("export", { ...apiFilters(), format: String(link.dataset.format) }).href;
+  for (const button of document.querySelectorAll("[data-cloud]"))
+    button.ariaPressed = String(button.getAttribute("data-cloud") === cloudList());
 }
 
 /** @param {Element} target @returns {void} */
@@ -57,7 +62,9 @@ export function wireControls() {
   });
   for (const edge of ["from", "to"]) {
     // Not on `change`, which fires at each digit of the year.
-    const apply = () => field(edge).value === format.localField(setting(edge)) || change({ [edge]: field(edge).value && new Date(field(edge).value).toISOString() });
+    const apply = () =>
+      field(edge).value === format.localField(setting(edge)) ||
+      change({ [edge]: field(edge).value && new Date(field(edge).value).toISOString() });
     byId(edge).addEventListener("blur", apply);
     byId(edge).addEventListener("keydown", (event) => event.key === "Enter" && apply());
   }
@@ -65,7 +72,9 @@ export function wireControls() {
   const page = document.documentElement;
   page.dataset.theme = localStorage.getItem("theme") ?? "";
   byId("theme").addEventListener("click", () => {
-    const isDark = page.dataset.theme ? page.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const isDark = page.dataset.theme
+      ? page.dataset.theme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     localStorage.setItem("theme", (page.dataset.theme = isDark ? "light" : "dark"));
   });
 }

@@ -39,5 +39,7 @@ export function tick(time, interval) {
 /** The value for a `datetime-local` field. @param {string} time @returns {string} */
 export function localField(time) {
   const date = new Date(time);
-  return /^\d/.test(time) && date.getTime() ? new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16) : "";
+  return /^\d/.test(time) && date.getTime()
+    ? new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16)
+    : "";
 }

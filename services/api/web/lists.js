@@ -22,7 +22,10 @@ export function drawCloud(list, items) {
     const classes = `plain ${Math.abs(lean) < LEAN ? "neutral" : lean > 0 ? "positive" : "negative"}`;
     // A term narrows the search that there is. The brackets keep it out of any OR.
     const search = setting("q").includes(" OR ") ? `(${setting("q")})` : setting("q");
-    const word = list === "terms" ? filterButton("q", `${search} ${item.key}`.trim(), classes, item.key) : filterButton("entity", item.key, classes, item.key);
+    const word =
+      list === "terms"
+        ? filterButton("q", `${search} ${item.key}`.trim(), classes, item.key)
+        : filterButton("entity", item.key, classes, item.key);
     word.style.fontSize = `${12 + 14 * ((item.count - least) / (most - least || 1)) ** 0.7}px`;
     word.title = describe(item);
     return word;
@@ -40,7 +43,14 @@ export function drawRanking(filter, sign, items) {
       split.appendChild(html("span", { class: mood })).style.flexGrow = String(item.sentiment[mood]);
     }
     const name = html("span", { class: "name" }, sign + item.key);
-    const button = filterButton(filter, item.key, "plain", name, html("span", { class: "number" }, format.whole(item.count)), split);
+    const button = filterButton(
+      filter,
+      item.key,
+      "plain",
+      name,
+      html("span", { class: "number" }, format.whole(item.count)),
+      split,
+    );
     button.title = describe(item);
     return html("li", {}, button);
   });

@@ -31,7 +31,9 @@ export class Feed {
       this.#showConnection();
     });
     // After a failure the button stays, to be pressed again.
-    byId("more").addEventListener("click", () => this.#load({ cursor: String(this.#cursor) }, appendPosts).catch(() => {}));
+    byId("more").addEventListener("click", () =>
+      this.#load({ cursor: String(this.#cursor) }, appendPosts).catch(() => {}),
+    );
   }
 
   /** Follows the filters that are now in the address. @param {number} retryMs @returns {Promise<void>} */
@@ -89,7 +91,11 @@ export class Feed {
 
   /** @returns {void} */
   #showConnection() {
-    const [text, mood] = !this.#isOpen ? ["Reconnecting…", "negative"] : this.isPaused ? ["Paused", "neutral"] : ["Live", "positive"];
+    const [text, mood] = !this.#isOpen
+      ? ["Reconnecting…", "negative"]
+      : this.isPaused
+        ? ["Paused", "neutral"]
+        : ["Live", "positive"];
     Object.assign(byId("connection"), { textContent: text, className: mood });
   }
 }

@@ -11,7 +11,9 @@ const shown = new Map();
 /** @param {string} text @returns {(Node | string)[]} */
 function withTags(text) {
   const parts = text.split(/((?<![\p{L}\p{N}/])#[\p{L}\p{N}\p{M}_]+)/u);
-  return parts.map((part, index) => (index % 2 ? filterButton("hashtag", part.slice(1).toLowerCase(), "plain tag", part) : part));
+  return parts.map((part, index) =>
+    index % 2 ? filterButton("hashtag", part.slice(1).toLowerCase(), "plain tag", part) : part,
+  );
 }
 
 /** @param {Tweet} tweet @returns {(Node | string)[]} */
@@ -22,7 +24,15 @@ function withEntities({ text, entities = [] }) {
   const parts = entities.flatMap(({ start, end, type, text: name }) => {
     const before = points.slice(done, start).join("");
     done = end;
-    return [...withTags(before), filterButton("entity", name, "plain", html("mark", { class: type, title: type }, points.slice(start, end).join("")))];
+    return [
+      ...withTags(before),
+      filterButton(
+        "entity",
+        name,
+        "plain",
+        html("mark", { class: type, title: type }, points.slice(start, end).join("")),
+      ),
+    ];
   });
   return [...parts, ...withTags(points.slice(done).join(""))];
 }
@@ -31,13 +41,17 @@ function withEntities({ text, entities = [] }) {
 function article(tweet) {
   const { author, created_at: time, sentiment, url } = tweet;
   const mood = sentiment?.label ?? "unscored";
-  const who = author?.handle ? filterButton("author", author.handle, "plain author", `@${author.handle}`) : html("span", { class: "author" }, author?.name);
+  const who = author?.handle
+    ? filterButton("author", author.handle, "plain author", `@${author.handle}`)
+    : html("span", { class: "author" }, author?.name);
   const when = time ? html("time", { datetime: time, title: format.moment(time) }, format.ago(time)) : "undated";
-  const link = url && /^https?:\/\//.test(url) ? html("a", { href: url, target: "_blank", rel: "noreferrer" }, when) : when;
+  const link =
+    url && /^https?:\/\//.test(url) ? html("a", { href: url, target: "_blank", rel: "noreferrer" }, when) : when;
   const label = filterButton("sentiment", mood, `plain key ${mood}`, html("span", {}, mood));
   label.title = sentiment ? `${format.percent(sentiment.confidence, 1)} sure` : "The model does not know this language";
   const original = tweet.referenced?.author_handle;
-  const repost = tweet.kind === "repost" && html("p", { class: "hint" }, original ? `Repost of @${original}` : "Repost");
+  const repost =
+    tweet.kind === "repost" && html("p", { class: "hint" }, original ? `Repost of @${original}` : "Repost");
   const meta = html("div", { class: "meta" }, who, html("span", { class: "hint" }, link), label);
   return html("article", {}, meta, repost, html("p", { class: "text", dir: "auto" }, ...withEntities(tweet)));
 }
@@ -53,7 +67,10 @@ function remember(tweet) {
 /** @param {Tweet[]} tweets @returns {void} */
 export function showPosts(tweets) {
   shown.clear();
-  show("posts", ...(tweets.length ? tweets.map(remember) : [empty("No posts match. Try fewer words, or a longer time.")]));
+  show(
+    "posts",
+    ...(tweets.length ? tweets.map(remember) : [empty("No posts match. Try fewer words, or a longer time.")]),
+  );
 }
 
 /** @param {Tweet[]} tweets @returns {void} */

@@ -1,6 +1,19 @@
 // The page's whole state is in its address, so that any view can be shared, reloaded or gone back to.
 
-const FILTERS = ["q", "from", "to", "sentiment", "lang", "platform", "kind", "author", "hashtag", "entity", "min_followers", "min_following"];
+const FILTERS = [
+  "q",
+  "from",
+  "to",
+  "sentiment",
+  "lang",
+  "platform",
+  "kind",
+  "author",
+  "hashtag",
+  "entity",
+  "min_followers",
+  "min_following",
+];
 
 /** @param {string} name @returns {string} */
 export function setting(name) {
