@@ -22,7 +22,7 @@ from words import Case
 BATCH_TOKENS = 2048
 RATE = 1.2e-3
 PIECE_RATE = 6e-4
-TAG_WEIGHT = 0.5
+TAG_WEIGHT = 0.25
 GOLD_SHARE = {"sentiment": 0.25, "tags": 0.5}
 SWAPPED_COPIES = 3
 

@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with sentiment/, entities/ and unlabelled/")
     parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work", help="where progress is kept")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=8)
     parser.add_argument("--no-teacher", action="store_true", help="gold labels only: minutes, but less accurate")
     parser.add_argument("--output", type=Path, default=MODEL_FOLDER, help="where the model's files go")
     options = parser.parse_args()
