@@ -107,6 +107,34 @@ fn v2_is_read_in_both_vocabularies() {
 }
 
 #[test]
+fn json_made_by_hand_keeps_its_keys_and_never_takes_a_row_number_as_an_id() {
+    let date = "2026-03-05 14:07";
+    for written in [
+        json!({"data": [{"id": "1", "text": "Tea", "date": date}]}),
+        json!({"data": {"id": "1", "text": "Tea", "created_at": date}}),
+        json!({"id": "1", "author_id": "7", "text": "Tea", "created_at": date}),
+        json!({"id": 1, "content": "Tea", "date": date, "user": {"username": "mira"}}),
+        json!({"id": 1, "text": "Tea", "date": date, "user": {"username": "mira"}}),
+        json!({"id": 1, "body": "Tea", "date": date, "action": "keep"}),
+    ] {
+        let records = read("", written.to_string());
+        assert_has(&records[0], json!({"text": "Tea", "created_at": "2026-03-05T14:07:00Z", "platform": null}));
+        assert!(records[0]["id"].as_str().unwrap().starts_with("hash:"), "{written}");
+    }
+    let liked = json!({"data": [{"id": id(1), "text": "Tea", "likes": 3}]});
+    assert_has(&read("", liked.to_string())[0], json!({"id": id(1), "metrics": {"likes": 3}}));
+    let early = json!({"data": {"id": "21", "text": "Tea", "edit_history_tweet_ids": ["21"]}});
+    assert_has(&read("", early.to_string())[0], json!({"id": "21", "platform": "x"}));
+}
+
+#[test]
+fn a_named_key_must_be_in_some_record() {
+    let lines = "{\"text\":\"a\"}\n{\"text\":\"b\",\"when\":\"2026-03-05\"}\n";
+    assert_has(&read("--column created_at=when", lines)[1], json!({"created_at": "2026-03-05T00:00:00Z"}));
+    Desk::new().pipe("tweetpulse analyze --column created_at=wen", lines).failed_with("no record has the key \"wen\"");
+}
+
+#[test]
 fn each_line_is_recognised_by_itself() {
     let web_user = json!({"rest_id": "7", "core": {"screen_name": "webby"}, "relationship_counts": {"followers": 9}});
     let web = json!({"rest_id": id(2), "core": {"user_results": {"result": web_user}}, "legacy": {"id_str": id(2), "full_text": "cut"},

@@ -176,3 +176,18 @@ fn a_name_is_read_as_its_tool_means_it() {
     );
     assert_has(&headerless, json!({"id": "1467000001", "text": "\"hello\"", "created_at": "2009-04-07T05:19:45Z"}));
 }
+
+#[test]
+fn stray_quotes_between_tabs_merge_no_rows() {
+    let posts = ["\"Half a quote", "between", "the other half\"", "\"never closed", "last"];
+    let rows = posts.map(|text| format!("mira\t{text}\t1\r\n")).concat();
+    assert_eq!(texts(&read("", format!("author\ttext\tlikes\r\n{rows}"))), posts);
+}
+
+#[test]
+fn an_id_shows_the_zone_of_a_bare_time() {
+    for local in ["2026-03-27 19:00", "2026-03-28 05:30", "2026-03-28 05:45", "2026-03-28 13:45"] {
+        let records = read("", format!("id,date,text\n{},{local},Tea", id(9)));
+        assert_has(&records[0], json!({"created_at": "2026-03-28T00:00:09Z"}));
+    }
+}

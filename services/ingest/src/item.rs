@@ -69,6 +69,11 @@ fn content_id(tweet: &Tweet) -> String {
     hashed_id("hash", &[author.map_or("", String::as_str), &minute.unwrap_or_default(), &tweet.text])
 }
 
+/// X's ids had eight digits by March 2007, and few tables have as many rows.
+pub fn is_row_number(digits: &str) -> bool {
+    digits.len() < 8
+}
+
 /// When X's ids began to hold the time.
 pub const X_EPOCH_MILLIS: i64 = 1_288_834_974_657;
 

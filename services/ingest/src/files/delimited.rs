@@ -68,14 +68,35 @@ impl Table {
             let line = next_line + line_ends(&raw[..blank], after_return);
             next_line += line_ends(raw, after_return);
             after_return = raw.ends_with(b"\r");
-            if number >= self.header.rows {
-                match self.cells(&record, &raw[blank..]) {
-                    Ok(cells) => rows.push_under(&self.header, line, &cells, out)?,
-                    Err(reason) => out.item(line, Item::Rejected(reason))?,
-                }
+            if number < self.header.rows {
+                continue;
+            }
+            if let Some(unquoted) = self.unquoted_rows(&raw[blank..]) {
+                (line..)
+                    .zip(unquoted)
+                    .try_for_each(|(line, cells)| rows.push_under(&self.header, line, &cells, out))?;
+                continue;
+            }
+            match self.cells(&record, &raw[blank..]) {
+                Ok(cells) => rows.push_under(&self.header, line, &cells, out)?,
+                Err(reason) => out.item(line, Item::Rejected(reason))?,
             }
         }
         rows.finish()
+    }
+
+    /// Many writers of tabs quote nothing, so a post that begins with a quote seems to run on over the next rows.
+    /// Those each have the header's number of tabs, as the lines of one cell do not.
+    fn unquoted_rows<'a>(&self, raw: &'a [u8]) -> Option<Vec<Vec<&'a str>>> {
+        let columns = self.header.names.len();
+        if self.separator != b'\t' || columns == 1 {
+            return None;
+        }
+        let lines = str::from_utf8(raw).ok()?.trim_end_matches(['\r', '\n']).lines();
+        lines.clone().nth(1)?;
+        lines
+            .map(|line| Some(line.splitn(columns + 1, '\t').collect::<Vec<_>>()).filter(|cells| cells.len() == columns))
+            .collect()
     }
 
     /// The parser accepts anything, so the row's raw text must show what it would misread.

@@ -44,6 +44,7 @@ pub fn read<'a>(value: Json<'a>, found: &mut dyn FnMut(Found<'a>)) {
     let is_list_of_posts = |list: &Json| list.0.is_array() && list.items().all(|item| item.0.is_object());
     match LISTS.into_iter().map(|key| value.at(key)).find(is_list_of_posts) {
         Some(list) if !value.has("text") => read(list, found),
+        None if data.has("text") && !value.has("text") => read(data, found),
         _ => found(Found::Flat(value)),
     }
 }
@@ -68,11 +69,9 @@ fn single(value: Json) -> Option<Item> {
         x_v1::tweet(value.at("tweet"))
     } else if is_ours(value) {
         ours(value)
-    } else if value.has("id") && value.has("action") && !has_text {
+    } else if x_v2::is_compliance(value) && !has_text {
         x_v2::compliance(value)
-    } else if value.at("_type").str().is_some_and(|kind| kind.starts_with("snscrape."))
-        || (value.has("date") && value.has("user.username"))
-    {
+    } else if snscrape::is_post(value) {
         snscrape::tweet(value)
     } else if x_v2::is_flattened(value) {
         x_v2::flattened(value)

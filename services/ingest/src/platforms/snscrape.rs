@@ -4,10 +4,19 @@ use shared_model::{Author, Metrics, Tweet};
 
 use super::json::Json;
 use super::x::{self, Post};
-use crate::item::Item;
+use crate::item::{Item, is_row_number};
+
+const TEXT: &[&str] = &["rawContent", "content"];
+
+/// Early versions wrote no `_type`.
+pub fn is_post(value: Json) -> bool {
+    let has_x_id = || value.first(&["id_str", "id"]).digits().is_some_and(|id| !is_row_number(&id));
+    value.at("_type").str().is_some_and(|kind| kind.starts_with("snscrape."))
+        || (value.has("date") && value.has("user.username") && value.first(TEXT).exists() && has_x_id())
+}
 
 pub fn tweet(post: Json) -> Item {
-    if !post.first(&["rawContent", "content"]).exists() {
+    if !post.first(TEXT).exists() {
         return Item::rejected("the post has no `rawContent` or `content`");
     }
     let original = post.at("retweetedTweet");
@@ -21,7 +30,7 @@ fn fields(post: Json) -> Tweet {
         id: post.first(&["id_str", "id"]).digits().unwrap_or_default(),
         created_at: post.at("date").time(),
         lang: post.at("lang").string(),
-        text: post.first(&["rawContent", "content"]).string().unwrap_or_default(),
+        text: post.first(TEXT).string().unwrap_or_default(),
         author: Some(Author {
             id: user.first(&["id_str", "id"]).digits(),
             handle: user.at("username").string(),

@@ -6,10 +6,13 @@ use shared_model::{Author, Kind, Metrics, Time, Tweet};
 
 use super::json::Json;
 use super::x::{self, Post};
-use crate::item::{Item, time_in_x_id};
+use crate::item::{Item, is_row_number, time_in_x_id};
 
 const REFERENCES: &[&str] = &["referenced_tweets", "referenced_posts"];
 const HISTORY: &[&str] = &["edit_history_tweet_ids", "edit_history_post_ids"];
+const FLAT_AUTHOR: &[&str] = &["username", "user", "author_handle", "author_username", "screen_name"];
+/// X never writes these, and reading the record as X's would drop them.
+const FLAT_DETAILS: &[&str] = &["date", "timestamp", "likes", "retweets"];
 
 /// The objects that a reply's posts point to. A flattened post has them inside it instead.
 #[derive(Default)]
@@ -32,29 +35,33 @@ fn posts_in(reply: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     data.items().chain(data.0.is_object().then_some(data))
 }
 
-/// X writes its ids as strings. A small bare number is somebody's row number.
+/// Files made by hand also have `id` and `text`, often under `data`. Their ids may be row numbers, which two files share.
 fn is_post(value: Json) -> bool {
     let id = value.at("id");
-    value.has("text") && id.digits().is_some_and(|digits| id.str().is_some() || time_in_x_id(&digits).is_some())
+    // X writes its ids as strings, though a tool may have made numbers of them.
+    let Some(digits) = id.digits().filter(|digits| id.str().is_some() || time_in_x_id(digits).is_some()) else {
+        return false;
+    };
+    let has_flat_author = value.at("author").str().is_some() || value.first(FLAT_AUTHOR).exists();
+    let looks_made_by_hand = || is_row_number(&digits) || value.first(FLAT_DETAILS).exists();
+    value.has("text") && !has_flat_author && (has_own_keys(value) || !looks_made_by_hand())
+}
+
+fn has_own_keys(value: Json) -> bool {
+    value.first(&["public_metrics", "__twarc"]).or(value.first(HISTORY)).or(value.first(REFERENCES)).exists()
 }
 
 /// A page or a stream line, which may be empty or hold only errors.
 pub fn is_reply(value: Json) -> bool {
     let has_trimmings = || value.first(&["includes", "meta.result_count", "matching_rules", "__twarc"]).exists();
     match posts_in(value).next() {
-        Some(post) => has_trimmings() || (is_post(post) && !has_flat_author(post)),
+        Some(post) => has_trimmings() || is_post(post),
         None => !value.has("text") && (value.has("meta.result_count") || value.at("errors").0.is_array()),
     }
 }
 
-fn has_flat_author(value: Json) -> bool {
-    value.at("author").str().is_some()
-        || value.first(&["username", "user", "author_handle", "author_username", "screen_name"]).exists()
-}
-
 pub fn is_flattened(value: Json) -> bool {
-    let v2_only = value.first(&["author_id", "author.username", "public_metrics", "__twarc"]);
-    is_post(value) && v2_only.or(value.first(HISTORY)).or(value.first(REFERENCES)).exists() && !has_flat_author(value)
+    is_post(value) && (has_own_keys(value) || value.first(&["author_id", "author.username"]).exists())
 }
 
 /// One item for each post, or a skipped one if there is none. What is in `includes` did not match, and is only context.
@@ -71,6 +78,10 @@ pub fn reply(reply: Json<'_>) -> impl Iterator<Item = Item> {
 
 pub fn flattened(post: Json) -> Item {
     Includes::default().item(post, post.at("__twarc.retrieved_at").time())
+}
+
+pub fn is_compliance(value: Json) -> bool {
+    value.has("id") && matches!(value.at("action").str(), Some("delete" | "rehydrate" | "scrub_geo"))
 }
 
 pub fn compliance(result: Json) -> Item {

@@ -99,11 +99,14 @@ pub struct Rows<'a> {
     has_warned: bool,
     /// The keys of the last flat JSON record, and their layout.
     flat: Option<(Vec<String>, Rc<Layout>)>,
+    /// What `--column` names, and no flat record has had so far.
+    unmet: Vec<&'a Override>,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(options: &'a FileOptions) -> Self {
-        Self { options, order: options.day_order(), held: Vec::new(), held_bytes: 0, has_warned: false, flat: None }
+        let (order, unmet) = (options.day_order(), options.column.iter().collect());
+        Self { options, order, held: Vec::new(), held_bytes: 0, has_warned: false, flat: None, unmet }
     }
 
     pub fn push_under(&mut self, header: &Header, line: u64, cells: &[&str], out: &mut Out) -> Result<()> {
@@ -125,6 +128,7 @@ impl<'a> Rows<'a> {
             Some(last) if last.0 == names => last,
             _ => (names.clone(), Rc::new(Layout { is_flat: true, ..Layout::of(&names, &self.options.column) })),
         };
+        self.unmet.retain(|given| given.place_in(&names).is_none());
         let pushed = match layout.has_text() {
             true => self.push(&layout, line, &cells.iter().map(|cell| cell.as_ref()).collect::<Vec<_>>(), out),
             false => out.item(
@@ -149,7 +153,7 @@ impl<'a> Rows<'a> {
         if self.order.is_none() && (clues.needs_day_order() || !self.held.is_empty()) {
             self.held_bytes += cells.iter().map(|cell| cell.len() + 32).sum::<usize>();
             self.held.push((line, layout.clone(), cells.iter().map(|&cell| cell.into()).collect()));
-            return if self.held_bytes > MAX_HELD_BYTES { self.finish() } else { Ok(()) };
+            return if self.held_bytes > MAX_HELD_BYTES { self.check_order() } else { Ok(()) };
         }
         for (line, layout, cells) in std::mem::take(&mut self.held) {
             let row = Row { layout: &layout, cells: &cells.iter().map(String::as_str).collect::<Vec<_>>() };
@@ -158,8 +162,16 @@ impl<'a> Rows<'a> {
         out.item(line, row.into_item(clues, self.order, self.options.timezone.as_ref()))
     }
 
-    /// Fails if rows still wait for the order of day and month.
     pub fn finish(&self) -> Result<()> {
+        self.check_order()?;
+        if let (Some((names, _)), Some(given)) = (&self.flat, self.unmet.first()) {
+            bail!("--column: no record has the key {:?}; the last has {:.300}", given.column, names.join(", "));
+        }
+        Ok(())
+    }
+
+    /// Fails if rows still wait for the order of day and month.
+    fn check_order(&self) -> Result<()> {
         let Some((line, layout, cells)) = self.held.first() else { return Ok(()) };
         let row = Row { layout, cells: &cells.iter().map(String::as_str).collect::<Vec<_>>() };
         let date = row.cell(Meaning::CreatedAt).unwrap_or_default();

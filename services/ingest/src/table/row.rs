@@ -12,6 +12,11 @@ use crate::platforms::x;
 
 const HOUR_MILLIS: i64 = 3_600_000;
 
+/// How far east of UTC a clock can be: the half hours, and Nepal, Eucla and the Chatham Islands in winter and summer.
+fn zone_minutes() -> impl Iterator<Item = i64> {
+    (-900..=900).step_by(30).chain([345, 525, 765, 825])
+}
+
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub layout: &'a Layout,
@@ -56,9 +61,8 @@ impl Clues {
             (matches!(written.zone, Zone::Fixed(_)), self.id_time, written.instant(date, &TimeZone::UTC))
         {
             let ahead = id.millis() - as_utc.millis();
-            let nepal = (ahead + 23 * HOUR_MILLIS / 4).abs() < 64_000;
-            let is_a_zone_apart =
-                nepal || (ahead.abs() <= 15 * HOUR_MILLIS && (ahead + 2000).rem_euclid(HOUR_MILLIS / 2) < 64_000);
+            // The written time may lack its seconds.
+            let is_a_zone_apart = zone_minutes().any(|east| (-2000..62_000).contains(&(ahead + east * 60_000)));
             if is_a_zone_apart || (written.clock.is_none() && (-14 * HOUR_MILLIS..36 * HOUR_MILLIS).contains(&ahead)) {
                 return Ok(Time::from_millis(id.millis() / 1000 * 1000));
             }

@@ -2,7 +2,7 @@
 
 use shared_model::Time;
 
-use crate::item::{X_EPOCH_MILLIS, time_in_x_id};
+use crate::item::{X_EPOCH_MILLIS, is_row_number, time_in_x_id};
 use crate::platforms::{bluesky, x};
 
 const OUR_PREFIXES: [&str; 4] = ["bsky:", "masto:", "hash:", "demo:"];
@@ -58,7 +58,8 @@ impl Id {
         match self {
             Self::Sure(id) => Some(id),
             Self::Early(id)
-                if id.len() >= 8 && created_at.is_some_and(|time| time.millis() < X_EPOCH_MILLIS + 86_400_000) =>
+                if !is_row_number(&id)
+                    && created_at.is_some_and(|time| time.millis() < X_EPOCH_MILLIS + 86_400_000) =>
             {
                 Some(id)
             }
