@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod health;
+mod listener;
 pub mod metrics;
 mod problem;
 mod secret;

@@ -10,13 +10,12 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::serve::Listener;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
-use tokio_util::io::InspectReader;
 use tower::ServiceExt;
 
 use crate::access::{self, AccessOptions, Policy};
+use crate::listener::Limited;
 use crate::{Problem, Stop, Worker, health};
 
 /// The time allowed until a reply begins. A download may go on for longer.
@@ -59,7 +58,7 @@ impl Server {
 
         let stop_signal = stop.clone();
         let worker = stop.spawn("http", move || {
-            let listener = Limited(listener, Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+            let listener = Limited::new(listener, MAX_CONNECTIONS);
             let stop = stop_signal.clone();
             let serving = axum::serve(listener, app).with_graceful_shutdown(async move { stop.wait().await });
             crate::block_on(async {
@@ -87,26 +86,6 @@ impl Server {
     /// Returns once the stop is set and the requests in hand have been answered.
     pub fn join(self) -> Result<()> {
         self.worker.join()
-    }
-}
-
-/// Past the limit, a new connection waits in the system's queue until another has closed.
-struct Limited(TcpListener, Arc<Semaphore>);
-
-impl Listener for Limited {
-    type Io = InspectReader<TcpStream, Box<dyn FnMut(&[u8]) + Send>>;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
-        let place = self.1.clone().acquire_owned().await;
-        let (socket, address) = Listener::accept(&mut self.0).await;
-        let _ = socket.set_nodelay(true);
-        let holds_the_place = move |_: &[u8]| _ = place.is_ok();
-        (InspectReader::new(socket, Box::new(holds_the_place)), address)
-    }
-
-    fn local_addr(&self) -> std::io::Result<SocketAddr> {
-        self.0.local_addr()
     }
 }
 
