@@ -46,6 +46,9 @@ struct Group {
     highest: [Option<u64>; 2],
 }
 
+/// The numbers whose highest values a [`Group`] holds.
+type Highest = [Option<Number>; 2];
+
 /// Tombstones match no query.
 trait Index: Send + Sync {
     /// Durably keeps each record unless a higher version of its id is there.
@@ -67,7 +70,7 @@ trait Index: Send + Sync {
         &self,
         query: &Query,
         field: Keyword,
-        numbers: &[Number],
+        numbers: Highest,
         visit: &mut dyn FnMut(&str, Group),
     ) -> Result<()>;
 }

@@ -98,7 +98,7 @@ impl Store {
 
     pub fn influencers(&self, query: &Query, size: usize) -> Result<Vec<Influencer>> {
         let mut by_handle: HashMap<String, Influencer> = HashMap::new();
-        self.0.each_group(query, Keyword::Original, &[Number::OriginalReposts], &mut |key, original| {
+        self.0.each_group(query, Keyword::Original, [Some(Number::OriginalReposts), None], &mut |key, original| {
             let handle = key.rsplit_once(' ').map_or(key, |(handle, _)| handle);
             let unseen = || Influencer { handle: handle.into(), reposts: 0, tweets: 0 };
             let influencer = by_handle.entry(query::key(handle)).or_insert_with(unseen);
@@ -115,10 +115,15 @@ impl Store {
 
     pub fn authors(&self, query: &Query, size: usize) -> Result<Authors> {
         let mut items = Vec::new();
-        self.0.each_group(query, Keyword::AuthorKey, &[Number::Followers, Number::Following], &mut |key, author| {
-            let [followers, following] = author.highest;
-            items.push(AuthorRow { handle: key.into(), followers, following, tweets: author.tweets });
-        })?;
+        self.0.each_group(
+            query,
+            Keyword::AuthorKey,
+            [Number::Followers, Number::Following].map(Some),
+            &mut |key, author| {
+                let [followers, following] = author.highest;
+                items.push(AuthorRow { handle: key.into(), followers, following, tweets: author.tweets });
+            },
+        )?;
         let total = items.len() as u64;
         keep_best(&mut items, size, |author| (author.followers, &author.handle));
         self.respell(
@@ -142,7 +147,7 @@ impl Store {
         if found["sum_other_doc_count"] != 0 && best_unseen >= last_place {
             counts.clear();
             slack = 0;
-            self.0.each_group(query, field, &[], &mut |key, group| counts.push((group.tweets, key.into())))?;
+            self.0.each_group(query, field, [None; 2], &mut |key, group| counts.push((group.tweets, key.into())))?;
         }
         if slack == 0 || found["sum_other_doc_count"] == 0 {
             keep_best(&mut counts, size, |(count, key)| (Some(*count), key));

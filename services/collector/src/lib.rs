@@ -4,6 +4,7 @@ pub mod index;
 pub mod lake;
 
 use bus::{Delivery, Group, Rejection};
+use rayon::prelude::*;
 use runtime::metrics;
 use shared_model::Record;
 
@@ -14,8 +15,9 @@ fn decode(
     first_index: usize,
     rejections: &mut Vec<Rejection>,
 ) -> (Vec<Record>, Vec<usize>) {
-    let decoded = (first_index..).zip(deliveries).filter_map(|(index, delivery)| {
-        delivery.record().map_err(|reason| rejections.push(Rejection { index, reason })).ok().zip(Some(index))
+    let outcomes: Vec<_> = deliveries.par_iter().map(Delivery::record).collect();
+    let decoded = (first_index..).zip(outcomes).filter_map(|(index, outcome)| {
+        outcome.map_err(|reason| rejections.push(Rejection { index, reason })).ok().zip(Some(index))
     });
     let (records, indexes): (Vec<_>, Vec<_>) = decoded.unzip();
     metrics::saw_tweets(group.name(), records.iter().filter_map(|record| Some(record.tweet()?.observed_at.millis())));

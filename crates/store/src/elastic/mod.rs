@@ -10,6 +10,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use anyhow::{Context, Result, ensure};
 use elasticsearch::http::Method;
 use query::{Keyword, Number, Query};
+use rayon::prelude::*;
 use runtime::{Permanent, Stop};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -18,7 +19,7 @@ use shared_model::{Record, Time, Tweet};
 use tokio::runtime::Handle;
 
 use crate::summary::{buckets, metric, size_of_bucket, whole};
-use crate::{FORMAT, Group, Index, Refusal, Sort, paths};
+use crate::{FORMAT, Group, Highest, Index, Refusal, Sort, paths};
 use client::Client;
 pub use client::ElasticOptions;
 
@@ -109,19 +110,20 @@ impl Elastic {
 
 impl Index for Elastic {
     fn write(&self, records: &[Record]) -> Result<Vec<Refusal>> {
+        let now = Time::now().millis();
+        // The server waits for this, so it is worth every core.
+        let items =
+            records.par_iter().map(|record| translate::bulk_item(record, now)).collect::<Result<Vec<_>, _>>()?;
         // Copies of one tweet stay in one request, in order, so that the later of two equal versions wins.
-        let mut requests: Vec<_> = (0..records.len().div_ceil(RECORDS_PER_REQUEST)).map(|_| Vec::new()).collect();
-        let (count, now) = (requests.len(), Time::now().millis());
-        for (index, record) in records.iter().enumerate() {
+        let count = records.len().div_ceil(RECORDS_PER_REQUEST);
+        let mut requests: Vec<_> = (0..count).map(|_| Vec::new()).collect();
+        for (index, lines) in items.into_iter().enumerate() {
             let mut hasher = DefaultHasher::new();
-            record.id().hash(&mut hasher);
-            requests[hasher.finish() as usize % count].push(index);
+            records[index].id().hash(&mut hasher);
+            requests[hasher.finish() as usize % count].push(bulk::Item { index, lines });
         }
-        // Each request is encoded as it is sent, so the server works on the first while we prepare the next.
-        let sending = requests.iter().filter(|indexes| !indexes.is_empty()).map(async |indexes| {
-            let item = |&index: &usize| Ok(bulk::Item { index, lines: translate::bulk_item(&records[index], now)? });
-            bulk::write(&self.client, &indexes.iter().map(item).collect::<Result<Vec<_>>>()?, &self.stop).await
-        });
+        let sending =
+            requests.iter().filter(|items| !items.is_empty()).map(|items| bulk::write(&self.client, items, &self.stop));
         match self.tokio.block_on(futures::future::try_join_all(sending)) {
             Ok(refusals) => Ok(refusals.into_iter().flatten().collect()),
             Err(error) if error.to_string().contains("index_not_found") => self.ensure_index().and(Err(error)),
@@ -185,12 +187,12 @@ impl Index for Elastic {
         &self,
         query: &Query,
         field: Keyword,
-        numbers: &[Number],
+        numbers: Highest,
         visit: &mut dyn FnMut(&str, Group),
     ) -> Result<()> {
         let names = ["first", "second"];
         let metrics: Value =
-            names.into_iter().zip(numbers).map(|(name, &number)| (name, metric("max", number))).collect();
+            names.into_iter().zip(numbers).filter_map(|(name, number)| Some((name, metric("max", number?)))).collect();
         let sources = json!([{"key": {"terms": {"field": paths::keyword(field)}}}]);
         let mut request =
             json!({"all": {"composite": {"sources": sources, "size": GROUPS_PER_REQUEST}, "aggs": metrics}});

@@ -18,7 +18,7 @@ use tantivy::directory::MmapDirectory;
 use tantivy::schema::{IndexRecordOption, Value as _};
 use tantivy::{DocAddress, DocSet, IndexReader, IndexWriter, Order, Searcher, TERMINATED, TantivyDocument};
 
-use crate::{FORMAT, Group, Index, Refusal, Sort, paths};
+use crate::{FORMAT, Group, Highest, Index, Refusal, Sort, paths};
 use fields::Fields;
 
 const WRITER_BYTES: usize = 64 << 20;
@@ -161,7 +161,7 @@ impl Index for Embedded {
         &self,
         query: &Query,
         field: Keyword,
-        numbers: &[Number],
+        numbers: Highest,
         visit: &mut dyn FnMut(&str, Group),
     ) -> Result<()> {
         let groups = groups::of(&self.reader.searcher(), &self.fields.living(query), field, numbers)?;
