@@ -1,6 +1,7 @@
 """The built-in model's scores, through `tweetpulse analyze`."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -33,29 +34,33 @@ def names(row: Row) -> set[tuple[int, int, str]]:
     return found
 
 
+def entity_f1(pairs: list[tuple[Row, Row]]) -> float:
+    spans = [(names(gold), names(found)) for gold, found in pairs]
+    return 200 * sum(len(a & b) for a, b in spans) / sum(len(a) + len(b) for a, b in spans)
+
+
+def macro_recall(gold: list[Row], found: list[str]) -> float:
+    pairs = [(row["label"], label) for row, label in zip(gold, found, strict=True)]
+    wanted = Counter(label for label, _ in pairs)
+    return 100 * sum(pairs.count((label, label)) / count for label, count in wanted.items()) / len(wanted)
+
+
+def calibration_error(pairs: list[tuple[Row, Row]]) -> float:
+    surplus = [0.0] * BINS
+    for gold, ours in pairs:
+        sure, is_right = ours["sentiment"]["confidence"], ours["sentiment"]["label"] == gold["label"]
+        surplus[min(int(sure * BINS), BINS - 1)] += sure - is_right
+    return sum(map(abs, surplus)) / len(pairs)
+
+
 def accuracy(inputs: Inputs) -> None:
     """Sentiment, calibration, entities and language detection."""
     for name in ("tweeteval-test", "tweeteval-val", "goemotions-val", "dynasent-r1-val", "dynasent-r2-val"):
         pairs = beside_gold(inputs.data / "sentiment" / f"{name}.jsonl")
-        verdicts = [
-            (gold["label"], ours["sentiment"]["label"] == gold["label"], ours["sentiment"]["confidence"])
-            for gold, ours in pairs
-        ]
-        by_label = [
-            [right for label, right, _ in verdicts if label == each] for each in ("negative", "neutral", "positive")
-        ]
-        surplus = [
-            sum(sure - right for _, right, sure in verdicts if min(int(sure * BINS), BINS - 1) == each)
-            for each in range(BINS)
-        ]
-        recall, error = (
-            100 * sum(sum(rights) / len(rights) for rights in by_label) / 3,
-            sum(map(abs, surplus)) / len(pairs),
-        )
-        show(name, f"macro recall {recall:.1f}, calibration error {error:.3f}")
+        recall = macro_recall([gold for gold, _ in pairs], [ours["sentiment"]["label"] for _, ours in pairs])
+        show(name, f"macro recall {recall:.1f}, calibration error {calibration_error(pairs):.3f}")
     for name in ("btc-test", "btc-dev", "wnut17-dev"):
-        spans = [(names(gold), names(ours)) for gold, ours in beside_gold(inputs.data / "entities" / f"{name}.jsonl")]
-        show(name, f"entity F1 {200 * sum(len(a & b) for a, b in spans) / sum(len(a) + len(b) for a, b in spans):.1f}")
+        show(name, f"entity F1 {entity_f1(beside_gold(inputs.data / 'entities' / f'{name}.jsonl')):.1f}")
 
     declared = [
         (json.loads(line)["lang"], ours["text"])

@@ -73,31 +73,29 @@ def bulk_bodies() -> list[bytes]:
     return bodies
 
 
-def stages(inputs: Inputs) -> None:
-    """Each consumer alone on a backlog: processors, the collector beside a direct bulk load, and the lake."""
-    rates = []
-    for count in (1, 2):
-        empty()
-        run("tweets-ingest", *KAFKA, inputs.json_lines(POSTS))
-        with contextlib.ExitStack() as stack:
-            rates.append(draining_rate(started(stack, *[[*PROCESSOR, "--threads", "1"]] * count), POSTS))
-    show(
-        "One and two processors of one thread",
-        f"{rates[0]:,.0f} and {rates[1]:,.0f} a second, {rates[1] / rates[0]:.2f} times",
-    )
-
+def collector_beside_bulk_load() -> str:
     with contextlib.ExitStack() as stack:
         ours = draining_rate(started(stack, COLLECTOR), POSTS)
     bodies = bulk_bodies()
     fetch(f"{INDEX}/tweets_processed_v1", method="DELETE")
+    # Any command that opens the index creates it again, with our mappings.
     run("tweetpulse", "export", "--elasticsearch", INDEX)
+    address = f"{INDEX}/tweets_processed/_bulk?filter_path=errors"
     with ThreadPoolExecutor(2) as clients:
-        direct = POSTS / seconds_until(
-            lambda: list(
-                clients.map(lambda body: fetch(f"{INDEX}/tweets_processed/_bulk?filter_path=errors", body), bodies)
-            )
-        )
-    show("Collector, and a direct bulk load", f"{ours:,.0f} and {direct:,.0f} a second, {100 * ours / direct:.0f}%")
+        direct = POSTS / seconds_until(lambda: list(clients.map(lambda body: fetch(address, body), bodies)))
+    return f"{ours:,.0f} and {direct:,.0f} a second, {100 * ours / direct:.0f}%"
+
+
+def stages(inputs: Inputs) -> None:
+    """Each consumer alone on a backlog: processors, the collector beside a direct bulk load, and the lake."""
+    # Java compiles as it runs, so on a server that has just started, the first round mostly measures that.
+    for count in (1, 2, 1, 2):
+        empty()
+        run("tweets-ingest", *KAFKA, inputs.json_lines(POSTS))
+        with contextlib.ExitStack() as stack:
+            rate = draining_rate(started(stack, *[[*PROCESSOR, "--threads", "1"]] * count), POSTS)
+        show(f"Processors of one thread: {count}", f"{rate:,.0f} a second")
+        show("Collector, and a direct bulk load", collector_beside_bulk_load())
 
     lake = inputs.new_folder("lake")
     with contextlib.ExitStack() as stack:

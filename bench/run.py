@@ -5,6 +5,7 @@ from pathlib import Path
 
 import accuracy
 import cluster
+import corenlp
 import embedded
 from inputs import Inputs
 
@@ -19,7 +20,7 @@ USUAL = [
     cluster.pipeline,
     cluster.stages,
 ]
-ON_REQUEST = [embedded.two_million, embedded.soak, embedded.engines, cluster.outage]
+ON_REQUEST = [embedded.two_million, embedded.soak, embedded.engines, corenlp.corenlp, cluster.outage]
 
 
 def main() -> None:
@@ -30,7 +31,7 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path, help="the folder with unlabelled/ and corpus/")
     parser.add_argument("work", type=Path, help="a folder for about 10 GB of inputs and indexes")
-    parser.add_argument("parts", nargs="*", help="the default is all but the last four")
+    parser.add_argument("parts", nargs="*", help="the default is all but the last five")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     inputs = Inputs(options.data.resolve(), options.work.resolve())
