@@ -128,6 +128,12 @@ fn json_made_by_hand_keeps_its_keys_and_never_takes_a_row_number_as_an_id() {
 }
 
 #[test]
+fn a_count_may_have_a_point() {
+    let post = json!({"id_str": id(1), "text": "Tea", "favorite_count": 3.0, "retweet_count": 0.5});
+    assert_eq!(read("", post.to_string())[0]["metrics"], json!({"likes": 3}));
+}
+
+#[test]
 fn a_named_key_must_be_in_some_record() {
     let lines = "{\"text\":\"a\"}\n{\"text\":\"b\",\"when\":\"2026-03-05\"}\n";
     assert_has(&read("--column created_at=when", lines)[1], json!({"created_at": "2026-03-05T00:00:00Z"}));

@@ -8,6 +8,7 @@ use serde_json_borrow::Value;
 use shared_model::Time;
 
 const MAX_VALUES: usize = 2_000_000;
+const MAX_EXACT_FLOAT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 /// The limit is the parser's own.
 const TOO_DEEP: &str = "the record nests deeper than the limit of 128 levels";
 
@@ -56,9 +57,11 @@ impl<'a> Json<'a> {
         self.0.as_bool()
     }
 
-    /// Archives write numbers as strings, and MongoDB wraps them.
+    /// Archives write numbers as strings, MongoDB wraps them, and pandas gives them a point.
     pub fn count(self) -> Option<u64> {
-        self.0.as_u64().or_else(|| self.str().or(self.first(&["$numberLong", "$numberInt"]).str())?.parse().ok())
+        let is_exact = |number: &f64| number.fract() == 0.0 && (0.0..MAX_EXACT_FLOAT).contains(number);
+        (self.0.as_u64().or_else(|| Some(self.0.as_f64().filter(is_exact)? as u64)))
+            .or_else(|| self.str().or(self.first(&["$numberLong", "$numberInt"]).str())?.parse().ok())
     }
 
     pub fn decimal(self) -> Option<f64> {
