@@ -2,13 +2,13 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
+from torch.nn.functional import kl_div, one_hot
 
 import data
 import lessons
@@ -20,8 +20,7 @@ from vocabulary import Cutter
 from words import Case
 
 BATCH_TOKENS = 2048
-RATE = 1.2e-3
-PIECE_RATE = 6e-4
+MATRIX_RATE, PIECE_RATE, OTHER_RATE = 1.2e-3, 1e-3, 1e-3
 TAG_WEIGHT = 0.25
 GOLD_SHARE = {"sentiment": 0.25, "tags": 0.5}
 SWAPPED_COPIES = 3
@@ -135,12 +134,23 @@ def report(model: Student, folder: Path, cutter: Cutter) -> str:
     return ", ".join(figures)
 
 
-def train(model: Student, examples: list[Example], cutter: Cutter, epochs: int, folder: Path, checkpoint: Path) -> None:
-    groups = grouped(examples + made_up(examples, random.Random(0)), cutter)
+@torch.no_grad()
+def distance(model: Student, unseen: list[Group]) -> float:
+    """From the teacher's sentiment. The validation sets are too small to tell two good students apart; this can."""
+    total = sum(float(kl_div(model(g.ids, g.shapes)[0].log_softmax(1), g.sentiment, reduction="sum")) for g in unseen)
+    return total / sum(len(group.ids) for group in unseen)
+
+
+def train(
+    model: Student, groups: list[Group], epochs: int, pace: float, checkpoint: Path, describe: Callable[[], str]
+) -> None:
     dense = [parameter for name, parameter in model.named_parameters() if name != "pieces.weight"]
+    matrices = [parameter for parameter in model.layers.parameters() if parameter.ndim == 2]
+    others = [parameter for parameter in dense if parameter not in set(matrices)]
     optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.AdamW(dense, betas=(0.9, 0.98), weight_decay=0.02, fused=True),
+        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.SparseAdam([model.pieces.weight]),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.02, fused=True),
     ]
     resumable: list[torch.nn.Module | torch.optim.Optimizer] = [model, *optimisers]
     done = 0
@@ -157,12 +167,12 @@ def train(model: Student, examples: list[Example], cutter: Cutter, epochs: int, 
             progress = (epoch + step / len(steps)) / epochs
             loss(model, group, rows).backward()
             torch.nn.utils.clip_grad_norm_(dense, 1.0)
-            for optimiser, rate in zip(optimisers, (RATE, PIECE_RATE), strict=True):
-                optimiser.param_groups[0]["lr"] = rate * min(progress / 0.03 + 0.01, 1 - progress)
+            for optimiser, rate in zip(optimisers, (MATRIX_RATE, PIECE_RATE, OTHER_RATE), strict=True):
+                optimiser.param_groups[0]["lr"] = pace * rate * min(progress / 0.03 + 0.01, 1 - progress)
                 optimiser.step()
                 optimiser.zero_grad()
         torch.save((epoch + 1, [part.state_dict() for part in resumable]), checkpoint)
-        print(f"student, epoch {epoch + 1}: {report(model, folder, cutter)}", flush=True)
+        print(f"student, epoch {epoch + 1}: {describe()}", flush=True)
 
 
 @torch.no_grad()

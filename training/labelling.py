@@ -11,8 +11,6 @@ from data import Post
 from teacher import Teacher
 
 SHARD = 10_000
-# Labelling is the slowest step, at about 150 posts a second.
-POSTS = 240000
 # These sets repeat themselves, or are unlike posts, so more of them teaches little.
 MOST_FROM = {"stocknet": 10_000, "crisislex-t6": 22_000, "tweeteval-emoji": 60_000, "tse-train": 20_000}
 
@@ -32,23 +30,23 @@ def corpus(folder: Path) -> list[Post]:
         + data.entities(folder, "wnut17-train")
         + data.sentiment(folder, "tweeteval-train")
     )
-    return (gold + [Post(p.words) for p in others])[:POSTS]
+    return gold + [Post(p.words) for p in others]
 
 
-def label_posts(teacher: Teacher, posts: list[Post], work: Path) -> None:
+def label_posts(teacher: Teacher, posts: list[Post], name: str, work: Path) -> None:
     for start in range(0, len(posts), SHARD):
-        path = work / f"judged-{start:07}.pt"
+        path = work / f"{name}-{start:07}.pt"
         if not path.exists():
             shard = posts[start : start + SHARD]
             sentiment, tags = zip(*teacher.judge(shard), strict=True)
             rows = [(p.words, p.label, p.tags) for p in shard]
             torch.save((rows, torch.stack(sentiment), torch.cat(tags)), path)
-            print(f"labelled {start + len(shard)} of {len(posts)} posts", flush=True)
+            print(f"labelled {start + len(shard)} of {len(posts)} {name}", flush=True)
 
 
-def judged_posts(work: Path) -> list[Judged]:
+def judged_posts(name: str, work: Path) -> list[Judged]:
     judged: list[Judged] = []
-    for path in sorted(work.glob("judged-*.pt")):
+    for path in sorted(work.glob(f"{name}-*.pt")):
         rows, sentiment, tags = torch.load(path)
         posts = [Post(*row) for row in rows]
         judged += zip(posts, sentiment.softmax(1), tags.softmax(1).split([len(p.words) for p in posts]), strict=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu
+from torch.nn.functional import dropout, gelu
 from transformers import AutoModel
 
 import data
@@ -17,6 +17,7 @@ INNER = 384
 WINDOW = 96
 RICH_BASE = "google-bert/bert-base-uncased"
 FEATURES_PER_SOURCE = 256
+DROPOUT = 0.1
 
 
 class Layer(nn.Module):
@@ -52,6 +53,10 @@ class Layer(nn.Module):
         return torch.as_tensor(self.norm(states + self.narrow(gelu(self.widen(states)))))
 
 
+def rich_table() -> Tensor:
+    return torch.as_tensor(AutoModel.from_pretrained(RICH_BASE).embeddings.word_embeddings.weight.detach())
+
+
 def from_base_pieces(table: Tensor, pieces: list[str]) -> Tensor:
     """A row for each of our pieces: its own if BERT has one, else the mean of those that spell it."""
     base = vocabulary.word_piece(vocabulary.base_pieces())
@@ -69,17 +74,14 @@ class Student(nn.Module):
 
     features: Tensor
 
-    def __init__(self, pieces: list[str], described: Path) -> None:
+    def __init__(self, pieces: list[str]) -> None:
         super().__init__()
         base = AutoModel.from_pretrained(vocabulary.BASE)
-        rich = from_base_pieces(AutoModel.from_pretrained(RICH_BASE).embeddings.word_embeddings.weight.detach(), pieces)
-        sources = [rich, torch.load(described)] if described.exists() else [rich]
-        self.register_buffer("features", torch.cat([main_directions(source) for source in sources], 1))
-        self.view = nn.Linear(self.features.shape[1], WIDTH, bias=False)
+        self.register_buffer("features", torch.zeros(len(pieces), 1))
+        self.view = nn.Linear(1, WIDTH, bias=False)
         own = from_base_pieces(base.embeddings.word_embeddings.weight.detach(), pieces)
         self.pieces = nn.Embedding(len(pieces), WIDTH, sparse=True, _weight=own)
         self.shapes = nn.Embedding(vocabulary.SHAPES, WIDTH)
-        nn.init.zeros_(self.view.weight)
         nn.init.zeros_(self.shapes.weight)
         places = base.embeddings.position_embeddings.weight[:WINDOW] + base.embeddings.token_type_embeddings.weight[0]
         self.places = nn.Parameter(places.detach().clone())
@@ -91,10 +93,20 @@ class Student(nn.Module):
         self.sentiment = nn.Linear(WIDTH, len(data.LABELS))
         self.tags = nn.Linear(WIDTH, data.TAG_COUNT)
 
+    @torch.no_grad()
+    def take_features(self, pieces: list[str], described: Path) -> None:
+        """Keeps each piece's vector as it is, and starts a new view: of BERT's features, and of a teacher's if any."""
+        self.pieces.weight.copy_(self.vectors(torch.arange(len(pieces))))
+        sources = [from_base_pieces(rich_table(), pieces), *([torch.load(described)] if described.exists() else [])]
+        self.features = torch.cat([main_directions(source) for source in sources], 1)
+        self.view = nn.Linear(self.features.shape[1], WIDTH, bias=False)
+        nn.init.zeros_(self.view.weight)
+
     def vectors(self, ids: Tensor) -> Tensor:
         return torch.as_tensor(self.pieces(ids) + 0.05 * self.view(self.features[ids]))
 
     def forward(self, ids: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor]:
         """A batch holds posts of one length, here as in serving, so there is no padding and no mask."""
-        states = self.layers(self.norm(self.vectors(ids) + self.shapes(shapes) + self.places[: ids.shape[1]]))
+        states = self.norm(self.vectors(ids) + self.shapes(shapes) + self.places[: ids.shape[1]])
+        states = self.layers(dropout(states, DROPOUT, torch.is_grad_enabled()))
         return self.sentiment(states).mean(1).float(), self.tags(states).float()

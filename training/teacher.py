@@ -1,4 +1,4 @@
-"""Fine-tunes RoBERTa for both jobs at once, so that one pass over a post labels it for the student."""
+"""Fine-tunes RoBERTa, with a head for each job, so that one pass over a post labels it for the student."""
 
 import random
 import unicodedata
@@ -21,11 +21,13 @@ from words import LONG_RUN, parts
 
 BASE = "FacebookAI/roberta-base"
 FROZEN_LAYERS = 3
-BATCH_TOKENS = 800
+BATCH_TOKENS, JUDGED_TOKENS = 800, 1600
 RATE = 3e-5
 START, PAD, END = 0, 1, 2
 NO_LABEL = -100
 MOST_WORD_PIECES = 6
+
+Curriculum = list[Sequence[Post]]
 
 
 @cache
@@ -79,7 +81,7 @@ class Teacher(nn.Module):
 
     @staticmethod
     def batches(posts: Sequence[Post]) -> list[Sequence[int]]:
-        return data.batches(range(len(posts)), lambda i: length(posts[i]), BATCH_TOKENS, random.Random(0))
+        return data.batches(range(len(posts)), lambda i: length(posts[i]), JUDGED_TOKENS, random.Random(0))
 
     @torch.no_grad()
     def judge(self, posts: Sequence[Post]) -> list[tuple[Tensor, Tensor]]:
@@ -93,8 +95,17 @@ class Teacher(nn.Module):
         return [judged[i] for i in range(len(posts))]
 
 
-def curriculum(folder: Path, rng: random.Random) -> list[Sequence[Post]]:
-    """Three rounds. The entity sets are small, so they come in each; the other sentiment sets come early."""
+def with_lessons(stages: list[list[Post]], tweets: list[Post], rng: random.Random) -> Curriculum:
+    steps = []
+    for posts in stages:
+        steps += data.batches(
+            posts + lessons.patterned(6, rng) + lessons.with_emoji(tweets, 400, rng), length, BATCH_TOKENS, rng
+        )
+    return steps
+
+
+def both_jobs(folder: Path, rng: random.Random) -> Curriculum:
+    """Three stages. The entity sets are small, so they come in each; the other sentiment sets come early."""
     tweets = data.sentiment(folder, "tweeteval-train")
     others = rng.sample(data.sentiment(folder, "tse-train"), 5000) + rng.sample(
         data.sentiment(folder, "goemotions-train"), 7000
@@ -102,17 +113,20 @@ def curriculum(folder: Path, rng: random.Random) -> list[Sequence[Post]]:
     tagged = data.entities(folder, "btc-train")
     rare = data.entities(folder, "wnut17-train")
     rng.shuffle(tweets)
-    rounds = [
+    stages = [
         others[::2] + tweets[:12000] + tagged + rare,
         others[1::2] + tweets[12000:28000] + tagged + rare[::2],
         tweets[28000:] + [p for p in tweets[:12000] if p.label == 0] + tagged,
     ]
-    steps = []
-    for posts in rounds:
-        steps += data.batches(
-            posts + lessons.patterned(6, rng) + lessons.with_emoji(tweets, 400, rng), length, BATCH_TOKENS, rng
-        )
-    return steps
+    return with_lessons(stages, tweets, rng)
+
+
+def sentiment_only(folder: Path, rng: random.Random) -> Curriculum:
+    """One pass in another order, for a second teacher whose mistakes are not the first one's."""
+    tweets = data.sentiment(folder, "tweeteval-train")
+    others = rng.sample(data.sentiment(folder, "goemotions-train"), 3000)
+    rng.shuffle(tweets)
+    return with_lessons([others + tweets[:16000], tweets[16000:]], tweets, rng)
 
 
 def loss(model: Teacher, batch: Sequence[Post], weights: Tensor) -> Tensor:
@@ -132,15 +146,14 @@ def report(model: Teacher, folder: Path) -> str:
     return f"teacher: macro recall {recall:.1f} on tweeteval-val, entity F1 {f1:.1f} on btc-dev"
 
 
-def train(folder: Path, work: Path) -> Teacher:
-    torch.manual_seed(0)
+def train(steps: Curriculum, folder: Path, work: Path) -> Teacher:
+    torch.manual_seed(len(steps))
     model = Teacher()
     finished, checkpoint = work / "teacher.pt", work / "teacher-checkpoint.pt"
     if finished.exists():
         model.load_state_dict(torch.load(finished))
         return model.eval()
 
-    steps = curriculum(folder, random.Random(0))
     layers = model.encoder.encoder.layer
     model.encoder.embeddings.requires_grad_(False)
     layers[:FROZEN_LAYERS].requires_grad_(False)

@@ -10,7 +10,7 @@ import distil
 import export
 import labelling
 import lessons
-import teacher
+import rounds
 import vocabulary
 from student import Student
 from words import MODEL_FOLDER
@@ -33,35 +33,29 @@ def pieces_for(folder: Path, work: Path) -> list[str]:
     return path.read_text(encoding="utf-8").split("\n")
 
 
+def finish(model: Student, course: rounds.Course, output: Path) -> None:
+    distil.calibrate(model, course.folder, course.cutter)
+    print(f"calibrated: {distil.report(model, course.folder, course.cutter)}")
+    samples = distil.grouped([(post, None, None) for post in course.held_out], course.cutter)
+    export.write(model, course.pieces, [(group.ids, group.shapes) for group in samples], output)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with sentiment/, entities/ and unlabelled/")
     parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work", help="where progress is kept")
-    parser.add_argument("--epochs", type=int, default=8)
     parser.add_argument("--no-teacher", action="store_true", help="gold labels only: minutes, but less accurate")
     parser.add_argument("--output", type=Path, default=MODEL_FOLDER, help="where the model's files go")
     options = parser.parse_args()
     options.work.mkdir(exist_ok=True)
 
     pieces = pieces_for(options.data, options.work)
-    posts = labelling.corpus(options.data)
-    examples: list[distil.Example]
-    if options.no_teacher:
-        examples = [(post, None, None) for post in posts if post.label is not None or post.tags is not None]
-    else:
-        trained = teacher.train(options.data, options.work)
-        trained.encoder.to(torch.bfloat16)
-        labelling.describe_pieces(trained, pieces, options.work)
-        labelling.label_posts(trained, posts, options.work)
-        examples = list(labelling.judged_posts(options.work))
-
+    course = rounds.Course(options.data, pieces, vocabulary.Cutter(pieces), labelling.corpus(options.data))
     torch.manual_seed(0)
-    model, cutter = Student(pieces, options.work / "pieces.pt"), vocabulary.Cutter(pieces)
-    checkpoint = options.work / ("student-gold.pt" if options.no_teacher else "student.pt")
-    distil.train(model, examples, cutter, options.epochs, options.data, checkpoint)
-    distil.calibrate(model, options.data, cutter)
-    print(f"calibrated: {distil.report(model, options.data, cutter)}")
-    export.write(model, pieces, options.output)
+    model = Student(pieces)
+    for learn in [rounds.gold_only] if options.no_teacher else [rounds.first, rounds.second]:
+        learn(model, course, options.work / learn.__name__)
+    finish(model, course, options.output)
 
 
 if __name__ == "__main__":

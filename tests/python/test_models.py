@@ -118,7 +118,7 @@ def test_rust_bert_computes_what_transformers_does_for_the_other_families(family
     records = analyze(
         texts[:30], "--engine", "rust-bert", "--sentiment-model", tmp_path, "--model-langs", "fr", "--lang", "en,fr"
     )
-    assert all("sentiment" not in record and record["model"] == "builtin-1" for record in records)
+    assert all("sentiment" not in record and record["model"] == "builtin-2" for record in records)
     for record in analyze(texts[:30], "--engine", "rust-bert", "--sentiment-model", tmp_path):
         negative, _, positive = model(**tokenizer(record["text"], return_tensors="pt")).logits.softmax(1)[0].tolist()
         assert record["sentiment"]["score"] == pytest.approx(positive - negative, abs=0.005)

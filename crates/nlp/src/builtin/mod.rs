@@ -12,12 +12,12 @@ use crate::model::{Job, Model};
 use crate::onnx::Onnx;
 pub use pieces::Vocabulary;
 
-const NAME: &str = "builtin-1";
+const NAME: &str = "builtin-2";
 const WEIGHTS: &[u8] = include_bytes!("../../model/model.onnx");
 /// Nearly every training post is shorter than this, and the model reads best at the lengths that it knows.
 const WINDOW: usize = 62;
 /// A batch of this size stays in a core's own cache.
-const BATCH_PIECES: usize = 256;
+const BATCH_PIECES: usize = 512;
 
 pub fn load(job: Job, vocabulary: &Arc<Vocabulary>, pool: &Arc<rten::ThreadPool>) -> Result<Model> {
     let (has_sentiment, has_tags) = (job != Job::Entities, job != Job::Sentiment);
