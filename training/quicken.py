@@ -21,7 +21,7 @@ class Int8Linear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         rounded, steps = int8_rows(states.flatten(0, 1) / self.evening, 127)
         product = torch._int_mm(rounded, self.values).float().mul_(steps)
-        return torch.addcmul(self.bias, product, self.scales).unflatten(0, states.shape[:2])
+        return torch.addcmul(self.bias, product, self.scales).view(*states.shape[:2], -1)
 
 
 @torch.no_grad()
