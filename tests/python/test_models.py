@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import socket
 import subprocess
 
 import pytest
@@ -29,14 +30,14 @@ def texts():
     return sorted(made)
 
 
-def analyze(texts, *options):
+def analyze(texts, *options, env=None):
     printed = run(
         "tweetpulse",
         "analyze",
         "--assume-lang",
         "en",
         *options,
-        env=LIBRARIES,
+        env=LIBRARIES | (env or {}),
         input="".join(json.dumps({"text": text}) + "\n" for text in texts),
     )
     return [json.loads(line) for line in printed.split("\n")[:-1]]
@@ -122,6 +123,17 @@ def test_rust_bert_computes_what_transformers_does_for_the_other_families(family
     for record in analyze(texts[:30], "--engine", "rust-bert", "--sentiment-model", tmp_path):
         negative, _, positive = model(**tokenizer(record["text"], return_tensors="pt")).logits.softmax(1)[0].tolist()
         assert record["sentiment"]["score"] == pytest.approx(positive - negative, abs=0.005)
+
+
+def test_a_model_is_fetched_by_name_and_then_needs_no_network(tmp_path):
+    options, cache = ["--engine", "rust-bert", "--entity-model", ENTITIES], {"HF_HOME": str(tmp_path)}
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        offline = {"HF_ENDPOINT": f"http://127.0.0.1:{refusing.getsockname()[1]}"}
+        for env in cache, cache | offline:
+            [record] = analyze(["We flew to Paris"], *options, env=env)
+            assert [entity["text"] for entity in record["entities"]] == ["Paris"]
+    assert transformers.AutoConfig.from_pretrained(ENTITIES, cache_dir=tmp_path / "hub", local_files_only=True).id2label
 
 
 def test_a_model_whose_labels_cannot_be_mapped_is_refused_at_the_start():

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use hf_hub::api::tokio::ApiBuilder;
 use tokenizers::Tokenizer;
 use tokenizers::models::bpe::BPE;
 use tokenizers::models::wordpiece::WordPiece;
 use tokenizers::normalizers::BertNormalizer;
 use tokenizers::pre_tokenizers::{bert::BertPreTokenizer, byte_level::ByteLevel};
 use tokenizers::processors::{bert::BertProcessing, roberta::RobertaProcessing};
+
+use super::hub;
 
 pub enum Files {
     Folder(PathBuf),
@@ -34,23 +35,18 @@ impl Files {
     }
 
     pub fn first_of(&self, names: &[&str]) -> Result<PathBuf> {
-        let cached = names.iter().find_map(|name| match self {
-            Self::Folder(folder) => Some(folder.join(name)).filter(|path| path.is_file()),
-            Self::Hub(model) => hf_hub::Cache::from_env().model(model.clone()).get(name),
-        });
-        let mut found = cached.with_context(|| format!("it has no {}", names.join(" or ")));
-        if let (Self::Hub(model), Err(_)) = (self, &found) {
-            let repository = ApiBuilder::from_env().with_progress(false).build()?.model(model.clone());
-            for name in names {
-                tracing::info!("fetching {name} of {model}");
-                let fetching = tokio::runtime::Handle::try_current()?.block_on(repository.download(name));
-                found = fetching.with_context(|| format!("cannot fetch {name}"));
-                if found.is_ok() {
-                    break;
-                }
+        let found = match self {
+            Self::Folder(folder) => names.iter().map(|name| folder.join(name)).find(|path| path.is_file()),
+            Self::Hub(model) => {
+                let tokio = tokio::runtime::Handle::try_current()?;
+                let cached = names.iter().filter_map(|name| hub::cached(model, name).map(Ok));
+                let fetched = names.iter().filter_map(|name| {
+                    tokio.block_on(hub::fetch(model, name)).with_context(|| format!("cannot fetch {name}")).transpose()
+                });
+                cached.chain(fetched).next().transpose()?
             }
-        }
-        found
+        };
+        found.with_context(|| format!("it has no {}", names.join(" or ")))
     }
 
     pub fn tokenizer(&self) -> Result<Tokenizer> {

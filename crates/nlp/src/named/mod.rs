@@ -1,6 +1,7 @@
 //! Models that the user names: a Hugging Face repository or a folder.
 
 mod files;
+mod hub;
 mod labels;
 #[cfg(feature = "rust-bert")]
 mod torch;
