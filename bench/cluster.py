@@ -55,7 +55,8 @@ def pipeline(inputs: Inputs) -> None:
         show("File to searchable on the cluster", f"{POSTS / (sending.seconds + waiting):,.0f} a second")
         embedded.endpoints(api.address)
         embedded.searchable(api.address, ingest.address)
-        embedded.latency(api.address, ingest.address, inputs, 1, 1000)
+        # Long enough to show both the servers' compiling of these paths, and what follows it.
+        embedded.latency(api.address, ingest.address, inputs, 1, 1000, seconds=90)
 
 
 def bulk_bodies() -> list[bytes]:
@@ -142,7 +143,7 @@ def outage(inputs: Inputs) -> None:
         services = started(stack, ["tweets-api", *BOTH], ["tweets-ingest", *KAFKA], COLLECTOR, PROCESSOR, PROCESSOR)
         api, ingest, collector, survivor, victim = services
         pushing = subprocess.Popen(
-            list(map(str, embedded.load(api.address, ingest.address, inputs, 0, 1000, 330))),
+            list(map(str, embedded.load(api.address, ingest.address, inputs, 0, 1000, 330, window=330))),
             env=ENVIRONMENT,
             stdout=subprocess.DEVNULL,
         )

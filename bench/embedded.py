@@ -150,7 +150,7 @@ def queries(inputs: Inputs) -> None:
         )
 
 
-def load(api: str, ingest: str, inputs: Inputs, sockets: int, rate: int, seconds: int) -> list[object]:
+def load(api: str, ingest: str, inputs: Inputs, sockets: int, rate: int, seconds: int, window: int) -> list[object]:
     return [
         "tweetpulse-load",
         api,
@@ -162,15 +162,18 @@ def load(api: str, ingest: str, inputs: Inputs, sockets: int, rate: int, seconds
         rate,
         "--seconds",
         seconds,
+        "--window",
+        window,
     ]
 
 
-def latency(api: str, ingest: str, inputs: Inputs, sockets: int, rate: int) -> None:
-    found = json.loads(run(*load(api, ingest, inputs, sockets, rate, 15), keep_output=True).output)
-    show(
-        f"Push to {sockets:,} sockets at {rate:,} a second",
-        f"p50 {found['p50_ms']:.0f} ms, p99 {found['p99_ms']:.0f} ms, {found['missing']} missing",
-    )
+def latency(api: str, ingest: str, inputs: Inputs, sockets: int, rate: int, seconds: int = 15) -> None:
+    report = run(*load(api, ingest, inputs, sockets, rate, seconds, window=15), keep_output=True).output
+    for found in map(json.loads, report.splitlines()):
+        show(
+            f"Push to {sockets:,} sockets at {rate:,} a second, from second {found['from_second']}",
+            f"p50 {found['p50_ms']:.0f} ms, p99 {found['p99_ms']:.0f} ms, {found['missing']} missing",
+        )
 
 
 def searchable(api: str, ingest: str) -> None:
@@ -205,7 +208,7 @@ def soak(inputs: Inputs) -> None:
     with service("tweetpulse", "run", "--data-dir", folder) as server:
         server.wait_until_ready()
         pushing = subprocess.Popen(
-            list(map(str, load(server.address, server.address, inputs, 1, 2000, 1800))), env=ENVIRONMENT
+            list(map(str, load(server.address, server.address, inputs, 1, 2000, 1800, window=300))), env=ENVIRONMENT
         )
         for minute in range(5, 31, 5):
             time.sleep(300)

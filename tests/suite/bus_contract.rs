@@ -139,3 +139,24 @@ fn sqlite_trims_what_every_group_has_committed_and_never_reuses_an_offset() {
     bus.publish(Topic::Processed, &messages(3..4)).unwrap();
     assert_eq!(read(bus.subscribe(Group::Lake).unwrap().as_mut(), 1).deliveries[0].offset, 4);
 }
+
+#[test]
+fn what_overflowed_a_batch_does_not_linger_a_second_time() {
+    let desk = Desk::new();
+    let bus = Sqlite::open(&desk.path("topics.db")).unwrap();
+    bus.publish(Topic::Processed, &messages(0..5)).unwrap();
+    let (stop, linger, mut sizes) = (Stop::default(), Duration::from_millis(200), Vec::new());
+    // A batch that lingers picks these up.
+    let is_awaited = || bus.publish(Topic::Processed, &messages(5..6)).is_err();
+    let batching = Batching { linger, ..Batching::eager(4) };
+    let work = |batch: &[Delivery]| {
+        sizes.push(batch.len());
+        std::thread::sleep(linger);
+        if sizes.len() == 2 {
+            stop.set();
+        }
+        Ok(Vec::new())
+    };
+    Consumer { bus: &bus, group: Group::Collector, batching, stop: &stop, is_awaited: &is_awaited }.run(work).unwrap();
+    assert_eq!(sizes, [4, 1]);
+}

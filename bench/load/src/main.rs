@@ -25,6 +25,9 @@ struct Options {
     rate: u32,
     #[arg(long)]
     seconds: u32,
+    /// Delays are reported for each stretch of this many seconds
+    #[arg(long)]
+    window: u32,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -51,7 +54,7 @@ async fn main() -> Result<()> {
             let Ok(Some(Ok(frame))) = timeout(Duration::from_secs(10), socket.next()).await else { break };
             let request =
                 frame.to_text().ok().and_then(|text| text.split_once(MARK)?.1.split_once('-')?.0.parse().ok());
-            delays.extend(request.map(|request| due(request).elapsed().as_secs_f32() * 1000.0));
+            delays.extend(request.map(|request| (request, due(request).elapsed().as_secs_f32() * 1000.0)));
         }
         delays
     };
@@ -76,12 +79,19 @@ async fn main() -> Result<()> {
         reply?.error_for_status().context("a push was refused")?;
     }
 
-    let mut delays = futures::future::try_join_all(listeners).await?.concat();
-    delays.sort_by(f32::total_cmp);
-    let missing = options.sockets * (requests * per_request) as usize - delays.len();
-    println!(
-        "{}",
-        json!({"p50_ms": delays.get(delays.len() / 2), "p99_ms": delays.get(delays.len() * 99 / 100), "missing": missing})
-    );
+    let arrivals = futures::future::try_join_all(listeners).await?.concat();
+    let requests_per_window = options.window * REQUESTS_PER_SECOND;
+    for first in (0..requests).step_by(requests_per_window as usize) {
+        let window = first..requests.min(first + requests_per_window);
+        let mut delays: Vec<_> =
+            arrivals.iter().filter(|(request, _)| window.contains(request)).map(|&(_, delay)| delay).collect();
+        delays.sort_by(f32::total_cmp);
+        let missing = options.sockets * window.len() * per_request as usize - delays.len();
+        let (p50, p99) = (delays.get(delays.len() / 2), delays.get(delays.len() * 99 / 100));
+        println!(
+            "{}",
+            json!({"from_second": first / REQUESTS_PER_SECOND, "p50_ms": p50, "p99_ms": p99, "missing": missing})
+        );
+    }
     Ok(())
 }

@@ -51,10 +51,10 @@ impl Consumer<'_> {
             // An alert on an increase misses a counter's first rise unless it has seen it at zero.
             counter.with_label_values(&[stage]).inc_by(0);
         }
-        let mut subscription = None;
+        let (mut subscription, mut overflowed_at) = (None, None);
         let mut backoff = Backoff::default();
         while !self.stop.is_set() {
-            let outcome = self.step(&mut subscription, &mut work);
+            let outcome = self.step(&mut subscription, &mut overflowed_at, &mut work);
             health::set_ready(stage, outcome.is_ok());
             match outcome {
                 Ok(()) => backoff = Backoff::default(),
@@ -71,11 +71,14 @@ impl Consumer<'_> {
     fn step(
         &self,
         slot: &mut Option<Box<dyn Subscription>>,
+        overflowed_at: &mut Option<Instant>,
         work: &mut impl FnMut(&[Delivery]) -> Result<Vec<Rejection>>,
     ) -> Result<()> {
         // A subscription goes back in its slot only while its position is known. A new one starts at the last commit.
         let mut subscription = slot.take().map_or_else(|| self.bus.subscribe(self.group), Ok)?;
-        let batch = self.gather(subscription.as_mut())?;
+        let batch = self.gather(subscription.as_mut(), overflowed_at.take())?;
+        // What did not fit in this batch is waiting from now on, and that counts towards the next one's lingering.
+        *overflowed_at = batch.is_full().then(Instant::now);
         let outcome = self.handle(&batch.deliveries, work);
         match outcome {
             Ok(()) => subscription.commit(&batch)?,
@@ -86,10 +89,10 @@ impl Consumer<'_> {
         outcome
     }
 
-    fn gather(&self, subscription: &mut dyn Subscription) -> Result<Batch> {
+    fn gather(&self, subscription: &mut dyn Subscription, waiting_since: Option<Instant>) -> Result<Batch> {
         let mut batch = Batch::new(self.batching);
         subscription.poll(&mut batch, TICK)?;
-        let deadline = Instant::now() + self.batching.linger;
+        let deadline = waiting_since.unwrap_or_else(Instant::now) + self.batching.linger;
         while !(batch.deliveries.is_empty() || batch.is_full() || self.stop.is_set() || (self.is_awaited)()) {
             let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
             subscription.poll(&mut batch, left.min(TICK))?;

@@ -28,7 +28,8 @@ const PRODUCER: &[(&str, &str)] = &[
     // As Java clients do, so that an outside producer sends a tweet's copies to the same partition.
     ("partitioner", "murmur2_random"),
     ("compression.type", "lz4"),
-    ("linger.ms", "2"),
+    // Each partition's share is a request of its own, so a shorter wait floods the broker with small ones.
+    ("linger.ms", "10"),
     ("message.timeout.ms", "20000"),
     ("message.max.bytes", "4000000"),
     ("batch.size", "900000"),
