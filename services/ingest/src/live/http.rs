@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use axum::body::Bytes;
+use futures::Stream;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Response};
 use shared_model::Time;
@@ -12,12 +14,32 @@ use crate::platforms::json::{self, Json};
 
 /// A wrong clock or header must not silence a source for long.
 const LONGEST_WAIT: Duration = Duration::from_secs(16 * 60);
+pub const CHUNKS_AHEAD: usize = 128;
 
 /// `stall` is the longest silence, not the longest request, so it suits streams too.
 pub fn client(stall: Duration) -> Result<Client> {
     let builder = Client::builder().user_agent(concat!("tweetpulse/", env!("CARGO_PKG_VERSION")));
     // A redirect could take a token to another host.
     Ok(builder.redirect(reqwest::redirect::Policy::none()).connect_timeout(stall).read_timeout(stall).build()?)
+}
+
+/// Reads a stream while its caller is busy. The client alone hands over one chunk at a time, and servers send a chunk
+/// for each post, so each post would wait for a write of its own.
+pub fn read_ahead(mut response: Response) -> impl Stream<Item = reqwest::Result<Bytes>> {
+    let (sender, mut receiver) = tokio::sync::mpsc::channel(CHUNKS_AHEAD);
+    tokio::spawn(async move {
+        let reading = async {
+            while let Some(chunk) = response.chunk().await.transpose() {
+                let is_last = chunk.is_err();
+                if sender.send(chunk).await.is_err() || is_last {
+                    break;
+                }
+            }
+        };
+        // The connection must close as soon as its caller has gone: X allows only one.
+        tokio::select! { () = reading => {}, () = sender.closed() => {} }
+    });
+    futures::stream::poll_fn(move |context| receiver.poll_recv(context))
 }
 
 pub struct Reply {
@@ -72,4 +94,29 @@ pub fn asked_wait<'a>(header: impl Fn(&str) -> Option<&'a str>) -> Option<Durati
     let wait =
         after.or_else(|| ["x-rate-limit-reset", "x-ratelimit-reset", "ratelimit-reset"].into_iter().find_map(until));
     wait.map(|wait| wait.clamp(Duration::from_secs(1), LONGEST_WAIT))
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::StreamExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_stream_is_read_while_its_caller_is_busy_and_closed_when_it_has_gone() {
+        let (server, mut sent) = tokio::sync::mpsc::channel::<std::io::Result<&str>>(1);
+        let body = reqwest::Body::wrap_stream(futures::stream::poll_fn(move |context| sent.poll_recv(context)));
+        let mut arrivals = read_ahead(axum::http::Response::new(body).into()).ready_chunks(CHUNKS_AHEAD);
+        let checks = async {
+            for post in ["one", "two", "three"] {
+                server.send(Ok(post)).await.unwrap();
+            }
+            drop(server.reserve().await);
+            let together: Vec<_> = arrivals.next().await.unwrap().into_iter().flatten().collect();
+            assert_eq!(together, ["one", "two", "three"]);
+            drop(arrivals);
+            server.closed().await;
+        };
+        tokio::time::timeout(Duration::from_secs(30), checks).await.unwrap();
+    }
 }

@@ -4,6 +4,7 @@ use futures::StreamExt;
 use launchdarkly_sdk_transport::{ByteStream, HttpTransport, Request, Response, ResponseFuture, TransportError};
 
 use crate::files::{MAX_RECORD_BYTES, TOO_LARGE};
+use crate::live::http::read_ahead;
 
 #[derive(Clone)]
 pub struct Transport(pub reqwest::Client);
@@ -16,7 +17,7 @@ impl HttpTransport for Transport {
             let (status, headers) = (received.status(), received.headers().clone());
             // The parser would keep an endless line for ever.
             let mut line_bytes = 0;
-            let body = received.bytes_stream().map(move |chunk| {
+            let body = read_ahead(received).map(move |chunk| {
                 let chunk = chunk.map_err(|error| {
                     TransportError::new(std::io::Error::other(format!("{:#}", anyhow::Error::from(error))))
                 })?;

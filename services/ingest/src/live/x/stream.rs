@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use futures::StreamExt;
 use reqwest::{Method, Response};
 use shared_model::Time;
 use tokio::time::Instant;
@@ -15,7 +16,7 @@ use super::{Api, Posts, network_wait, setback};
 use crate::files::lines::Lines;
 use crate::item::X_EPOCH_MILLIS;
 use crate::live::feed::{Feed, Setback};
-use crate::live::http::Reply;
+use crate::live::http::{CHUNKS_AHEAD, Reply, read_ahead};
 use crate::live::options::FieldNames;
 use crate::platforms::json;
 
@@ -78,11 +79,13 @@ impl Stream<'_> {
         tokio::select! { ended = self.read(response, &rules) => ended, never = filling => never }
     }
 
-    async fn read(&self, mut response: Response, rules: &[Rule]) -> Result<Infallible, Setback> {
+    async fn read(&self, response: Response, rules: &[Rule]) -> Result<Infallible, Setback> {
         let (mut lines, opened) = (Lines::default(), Instant::now());
-        while let Some(chunk) = response.chunk().await? {
+        let mut arrivals = read_ahead(response).ready_chunks(CHUNKS_AHEAD);
+        while let Some(chunks) = arrivals.next().await {
+            let bytes: Vec<u8> = chunks.iter().flatten().flatten().copied().collect();
             let (mut posts, mut newest, mut farewell) = (Posts::default(), self.newest.get(), None);
-            lines.feed(&chunk, |_, line| {
+            lines.feed(&bytes, |_, line| {
                 let parsed = line.map_err(String::from).and_then(|line| {
                     json::parse(line, |message| {
                         let matched = message.at("matching_rules");
@@ -110,6 +113,7 @@ impl Stream<'_> {
                 self.api.spend(&self.feed, posts.billed).await?;
             }
             farewell.map_or(Ok(()), |reason| Err(anyhow!("X ended the stream: {reason:.300}")))?;
+            chunks.into_iter().try_for_each(|chunk| chunk.map(drop))?;
         }
         Err(anyhow!("X closed the stream").into())
     }
