@@ -83,9 +83,8 @@ impl Stream<'_> {
         let (mut lines, opened) = (Lines::default(), Instant::now());
         let mut arrivals = read_ahead(response).ready_chunks(CHUNKS_AHEAD);
         while let Some(chunks) = arrivals.next().await {
-            let bytes: Vec<u8> = chunks.iter().flatten().flatten().copied().collect();
             let (mut posts, mut newest, mut farewell) = (Posts::default(), self.newest.get(), None);
-            lines.feed(&bytes, |_, line| {
+            let mut take = |_, line: Result<&str, &'static str>| {
                 let parsed = line.map_err(String::from).and_then(|line| {
                     json::parse(line, |message| {
                         let matched = message.at("matching_rules");
@@ -101,7 +100,8 @@ impl Stream<'_> {
                 });
                 parsed.unwrap_or_else(|reason| self.feed.reject(&reason));
                 Ok(())
-            })?;
+            };
+            chunks.iter().flatten().try_for_each(|chunk| lines.feed(chunk, &mut take))?;
             // A stream that drops at once, again and again, must not use up the 50 connections of a quarter hour.
             if posts.billed > 0 || opened.elapsed() > Duration::from_secs(15) {
                 self.failures.set(0);
